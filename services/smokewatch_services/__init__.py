@@ -1,0 +1,1 @@
+"""The workers, the runner that drives them, and the command line."""

@@ -1,0 +1,4 @@
+from smokewatch_services.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Each author's smoking status, and the alerts that follow from several of their posts."""

@@ -1,0 +1,1 @@
+"""The SQL store. Its functions take a connection from `Store.read` or `Store.write`."""

@@ -1,0 +1,42 @@
+"""Raising and withdrawing alerts. Each change is announced once, through the outbox."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from smokewatch.alerting import withdrawal
+from smokewatch.events import Alert, Topic
+from smokewatch.store.outbox import announce
+from smokewatch.store.schema import alerts
+from smokewatch.store.sql import chunks, upsert
+
+COLUMNS = set(alerts.c.keys())
+
+
+def standing(db: Connection, ids: Iterable[str]) -> set[str]:
+    """Those of the alerts that are stored and not withdrawn."""
+    query = select(alerts.c.id).where(~alerts.c.withdrawn)
+    return {id_ for some in chunks(ids) for id_ in db.scalars(query.where(alerts.c.id.in_(some)))}
+
+
+def raise_alerts(
+    db: Connection, raised: Sequence[Alert], now: datetime, *, published: bool = False
+) -> None:
+    """Store the alerts. One that already stands is brought up to date and not announced again."""
+    known = standing(db, (alert.id for alert in raised))
+    new = [alert for alert in raised if alert.id not in known]
+    rows = [alert.model_dump(include=COLUMNS) | {"raised_at": now} for alert in raised]
+    upsert(db, alerts, rows, update=COLUMNS - {"raised_at"})
+    if not published:
+        announce(db, Topic.ALERTS, new)
+
+
+def withdraw(db: Connection, which: ColumnElement[bool], *, keep: Iterable[str] = ()) -> None:
+    """Withdraw the standing alerts that meet a condition, except those with the given ids."""
+    kept = set(keep)
+    found = db.execute(select(alerts.c.id, alerts.c.kind).where(which, ~alerts.c.withdrawn)).all()
+    notices = [withdrawal(id_, kind) for id_, kind in found if id_ not in kept]
+    for ids in chunks(notice.id for notice in notices):
+        db.execute(alerts.update().where(alerts.c.id.in_(ids)).values(withdrawn=True))
+    announce(db, Topic.ALERTS, notices)

@@ -1,0 +1,8 @@
+"""The outbox of each alert channel."""
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""Roll-ups, topics, signals and emerging terms."""
+
+revision = "0005"
+down_revision = "0004"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,66 @@
+"""Builders and drivers that many tests use."""
+
+import json
+import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
+
+from smokewatch.events import ClassifiedPost
+from smokewatch.labels import HEADS
+from smokewatch.store.posts import record
+
+START = datetime(2026, 3, 2, tzinfo=UTC)
+SECRET_KEY = "a key that only these tests ever use"
+SMOKEWATCH = [sys.executable, "-m", "smokewatch_services"]
+
+
+def classified(name, hours=0, **fields):
+    """A green post about vaping, written `hours` after START, or undated if that is None."""
+    defaults = {
+        "key": f"row:{name}",
+        "id": str(name),
+        "source": "test",
+        "platform": "plain",
+        "text": f"vape post {name}",
+        "created_at": None if hours is None else START + timedelta(hours=hours),
+        "received_at": START,
+        "matched_terms": ("vape",),
+        "lexicon_version": "lexicon-1",
+        "category": "personal",
+        "product": "vape",
+        "status": "unknown",
+        "severity": "green",
+        "relapse": False,
+        "confidence": dict.fromkeys(HEADS, 0.9),
+        "model_version": "model-1",
+    }
+    return ClassifiedPost(**defaults | fields)
+
+
+def store(context, *events):
+    """Record verdicts and deletions, and return the changes to authors."""
+    with context.store.write() as db:
+        return record(db, events, context.now())
+
+
+def smokewatch(*arguments, status=0, **options):
+    """Run the command as a user would."""
+    done = subprocess.run(
+        [*SMOKEWATCH, *map(str, arguments)], capture_output=True, encoding="utf-8", **options
+    )
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.split("\n") if line]
+
+
+def write_posts(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def export(what, data_dir, *flags):
+    return json_lines(smokewatch("export", what, "--data-dir", data_dir, *flags).stdout)
