@@ -140,13 +140,16 @@ def _disguises(word: str) -> Iterable[str]:
     for form in (*masked_forms(word), *split, word.replace("l", "1")):
         yield from (f" {form}{end}" for end in ends)
     yield " " + " ".join(word[:4])
-    for place in range(1, len(word) + 1):
-        stretched = f" {word[:place]}{word[place - 1] * 2}"
-        if place > 3 or place == len(word):
+    for place, letter in enumerate(word):
+        stretched = f" {word[:place]}{letter * 3}"
+        if place > 2 or place == len(word) - 1:
             yield stretched
-        else:  # "sooo" is common, so wait for the next letter
-            yield from (stretched + word[place - 1] * more + word[place] for more in range(5))
-            yield stretched + word[place - 1] * 5
+            continue
+        # "sooo" and "looong" are common, so wait for what follows the run.
+        after = word[place:].lstrip(letter)
+        for rest in (after[:2], after[:1] * 2):
+            yield from (stretched + letter * more + rest for more in range(6))
+        yield stretched + letter * 6
 
 
 def _automaton(

@@ -8,13 +8,13 @@ from smokewatch.text import CharacterMap, plain, without_addresses
 
 LEET = str.maketrans("013457@$!|¥€", "oieastasiiye")
 _SAME_SHAPE = LEET | str.maketrans("l", "i")  # "1" stands for either letter
-_MASKS = "*#_.-?%•·@"
+_MASKS = "*_.-?%•·@"
 BREAK = "."  # the word that stands for punctuation, so that no phrase runs across it
 
 _STARRED = str.maketrans(_MASKS, "*" * len(_MASKS))
 _UNMASKED = str.maketrans("", "", _MASKS + "/|")
-_SIGNS = re.escape("*_.-?%•·#@$!|¥€/")
-_HASHTAG = re.compile(r"(?<!\w)#(\w+)")
+_SIGNS = re.escape("*_.-?%•·@$!|¥€/")
+_HASHTAG = re.compile(r"#(\w+)")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z0-9])(?=[A-Z][a-z])")
 _SPACED_OUT = re.compile(r"(?<![a-z0-9'])[a-z]([ ./*_-])[a-z](?:\1[a-z])+(?![a-z0-9'])")
 _CHUNK = re.compile(rf"\$?[a-z0-9]+(?:[{_SIGNS}]{{1,3}}[a-z0-9]+)*[$€]?")
@@ -85,8 +85,9 @@ class Reader:
             text = _HASHTAG.sub(self._split_hashtag, text)
         text = _SPACED_OUT.sub(self._close_up, text.lower())
         parts = text.split()
+        stretched = _STRETCH.search(text)
         for place, part in enumerate(parts):
-            if (not part.isalpha() or len(part) > 3) and _DISGUISE.search(part):
+            if (stretched or not part.rstrip(".,!?").isalpha()) and _DISGUISE.search(part):
                 parts[place] = _CHUNK.sub(self._unmask, part)
         return split(" ".join(parts)), hashtags
 

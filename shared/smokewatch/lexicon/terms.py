@@ -17,7 +17,7 @@ MAX_CELL_CHARS = 500
 
 Row = tuple[str, list[str]]  # where it stands, and its cells
 
-_LIST = re.compile(r"\[([\w -]+)\]")
+_LIST = re.compile(r"\[([\w-]+)\]")
 _LABEL = re.compile(r"([^:]+):(.*)")
 _TERM_HEADINGS = {"term", "terms", "keyword", "keywords", "word", "words", "phrase", "phrases"}
 
@@ -52,6 +52,11 @@ def read_rows(path: Path) -> list[Row]:
     if text is None or "\0" in str(text):
         raise UserError(f"The lexicon {path} is not text. Save it as CSV or as plain text.")
     return list(_by_heading(rows_of(str(text).splitlines(), str(path))))
+
+
+def bundled_terms(path: Path) -> list[Term]:
+    """The terms of a file that ships with the package."""
+    return Parser().parse(bundled_rows(path))
 
 
 def bundled_rows(path: Path) -> list[Row]:
@@ -151,15 +156,18 @@ class Parser:
             raise ValueError(f"a term is over {MAX_CELL_CHARS} characters. Put one on each line")
         choices = []
         count = 1
-        for word in re.findall(r"\[[\w -]+\]|\S+", cell):
-            listed = _LIST.fullmatch(word)
-            if listed and listed[1] not in self._lists:
-                raise ValueError(f"no earlier line defines the list {word}")
-            choices.append(self._lists[listed[1]] if listed else word.split("|"))
+        for word in cell.split():
+            choices.append([phrase for choice in word.split("|") for phrase in self._list(choice)])
             count *= len(choices[-1])
         if count > MAX_PHRASES:
             raise ValueError(f'"{cell}" spells out over {MAX_PHRASES:,} phrases')
         return [" ".join(filter(None, words)) for words in itertools.product(*choices)]
+
+    def _list(self, word: str) -> list[str]:
+        listed = _LIST.fullmatch(word)
+        if listed and listed[1] not in self._lists:
+            raise ValueError(f"no earlier line defines the list {word}")
+        return self._lists[listed[1]] if listed else [word]
 
 
 def _forms(phrase: str, verbs: bool) -> list[str]:
