@@ -1,5 +1,7 @@
 """The failures that callers are expected to handle."""
 
+import traceback
+
 from pydantic import ValidationError
 
 
@@ -17,3 +19,10 @@ def describe(error: ValidationError) -> str:
         ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))
         for fault in error.errors()
     )
+
+
+def where(error: BaseException) -> str:
+    """An error's type and place. Its message is left out, since it may quote a post."""
+    frames = traceback.extract_tb(error.__traceback__)
+    frame = next((f for f in reversed(frames) if "smokewatch" in f.filename), frames[-1])
+    return f"{type(error).__name__} in {frame.name}, line {frame.lineno}"

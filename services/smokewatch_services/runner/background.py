@@ -9,10 +9,9 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from smokewatch import metrics
-from smokewatch.errors import Unavailable, UserError
+from smokewatch.errors import Unavailable, UserError, where
 from smokewatch.store import leases
 from smokewatch.work import LONGEST_WAIT, Context, Job, Worker
-from smokewatch_services.runner.stages import where
 
 log = logging.getLogger(__name__)
 

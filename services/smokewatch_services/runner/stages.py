@@ -1,12 +1,11 @@
 """Calls a stage on a batch, whatever carries the events."""
 
 import logging
-import traceback
 from collections import Counter
 from collections.abc import Callable, Sequence
 
 from smokewatch import metrics
-from smokewatch.errors import Unavailable, UserError
+from smokewatch.errors import Unavailable, UserError, where
 from smokewatch.events import Alert, DeadLetter, Event, Message, PostFields, Topic
 from smokewatch.work import Context, Stage
 
@@ -53,10 +52,3 @@ def count_alerts(messages: Sequence[Message]) -> None:
     for _, event in messages:
         if isinstance(event, Alert) and not event.withdrawn:
             metrics.ALERTS.labels(event.kind, event.severity or "none").inc()
-
-
-def where(error: BaseException) -> str:
-    """An error's type and place. Its message is left out, since it may quote a post."""
-    frames = traceback.extract_tb(error.__traceback__)
-    frame = next((f for f in reversed(frames) if "smokewatch" in f.filename), frames[-1])
-    return f"{type(error).__name__} in {frame.name}, line {frame.lineno}"

@@ -100,8 +100,9 @@ def _with_flags(settings: Settings, flags: dict[str, Any]) -> Settings:
     for name, value in flags.items():
         if isinstance(value, dict):
             section = getattr(settings, name)
+            earlier = {key: getattr(section, key) for key in section.model_fields_set}
             given = {key: item for key, item in value.items() if item is not None}
-            update[name] = section.model_validate(dict(section) | given)
+            update[name] = section.model_validate(earlier | given)
         elif value is not None:
             update[name] = value
     return settings.model_copy(update=update)

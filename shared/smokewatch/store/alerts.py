@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
-from smokewatch.alerting import withdrawal
+from smokewatch.alerting import PASSAGE_CHARS, withdrawal
 from smokewatch.events import Alert, Topic
 from smokewatch.store.outbox import announce
-from smokewatch.store.schema import alerts
+from smokewatch.store.schema import alerts, posts
 from smokewatch.store.sql import chunks, upsert
 
 COLUMNS = set(alerts.c.keys())
@@ -18,6 +18,21 @@ def standing(db: Connection, ids: Iterable[str]) -> set[str]:
     """Those of the alerts that are stored and not withdrawn."""
     query = select(alerts.c.id).where(~alerts.c.withdrawn)
     return {id_ for some in chunks(ids) for id_ in db.scalars(query.where(alerts.c.id.in_(some)))}
+
+
+def load(db: Connection, *conditions: ColumnElement[bool]) -> list[Alert]:
+    """The standing alerts that meet the conditions, oldest first."""
+    passage = func.coalesce(posts.c.passage, func.substr(posts.c.text, 1, PASSAGE_CHARS))
+    query = (
+        select(alerts, posts.c.matched_terms, passage.label("passage"))
+        .outerjoin_from(alerts, posts, alerts.c.post_key == posts.c.key)
+        .where(~alerts.c.withdrawn, *conditions)
+        .order_by(alerts.c.raised_at)
+    )
+    return [
+        Alert.model_validate({name: value for name, value in row.items() if value is not None})
+        for row in db.execute(query).mappings()
+    ]
 
 
 def raise_alerts(

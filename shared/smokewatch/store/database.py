@@ -153,4 +153,5 @@ class Store:
 
 
 def _key_check(db: Connection) -> str | None:
-    return db.scalar(select(facts.c.value).where(facts.c.name == "key_check"))
+    check: str | None = db.scalar(select(facts.c.value).where(facts.c.name == "key_check"))
+    return check

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Table, select
 
@@ -21,7 +21,16 @@ UNSEEN_MARK_LIFE = timedelta(days=14)
 HELD = select(*posts.c["key", "revision", "source", "day", "author", "created_at", "received_at"])
 
 
-def barred(db: Connection, arriving: Sequence[PostFields]) -> set[tuple[str, int]]:
+class Arrival(NamedTuple):
+    """As much of a post as a tombstone needs."""
+
+    key: str
+    revision: int
+    author: str | None
+    created_at: datetime | None
+
+
+def barred(db: Connection, arriving: Sequence[PostFields | Arrival]) -> set[tuple[str, int]]:
     """The keys and revisions among these posts that a deletion keeps out."""
     marks = [
         (digest("post", post.key), post.author and digest("author", post.author))
