@@ -1,0 +1,104 @@
+"""Runs the int8 network in a model folder."""
+
+import hashlib
+import math
+import os
+import threading
+from collections import OrderedDict
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import ValidationError
+from tokenizers import Tokenizer
+
+from smokewatch.errors import UserError, describe
+from smokewatch.models.calibration import Calibration, Vector
+from smokewatch.models.outputs import OUTPUTS, WINDOW
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the library loads
+import onnxruntime
+
+BUNDLED = Path(__file__).parent / "bundled"
+NETWORK, TOKENIZER, CALIBRATION = FILES = "model.onnx", "tokenizer.json", "calibration.json"
+OVERLAP = 40  # tokens: a sentence that one window cuts is whole in the next
+CACHED = 8192  # windows, about 2 kB each
+
+
+class Encoded(NamedTuple):
+    """One row for each window."""
+
+    embeddings: Vector
+    logits: Vector
+
+
+def windows(tokens: list[int]) -> list[list[int]]:
+    """Full, evenly spaced windows that overlap and reach the last token."""
+    spare = len(tokens) - WINDOW
+    if spare <= 0:
+        return [tokens]
+    steps = math.ceil(spare / (WINDOW - OVERLAP))
+    starts = (spare * step // steps for step in range(steps + 1))
+    return [tokens[start : start + WINDOW] for start in starts]
+
+
+def _open_session(network: bytes) -> onnxruntime.InferenceSession:
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # posts run side by side instead, which scales better
+    options.log_severity_level = 4
+    options.enable_mem_pattern = False  # a plan for every length would only hold memory
+    return onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
+
+
+class Encoder:
+    """Safe to share between threads."""
+
+    def __init__(self, folder: Path) -> None:
+        try:
+            files = {name: (folder / name).read_bytes() for name in FILES}
+        except OSError as error:
+            raise UserError(
+                f"Cannot read the model file {error.filename}: {error.strerror}. "
+                f"A model folder holds {', '.join(FILES)}."
+            ) from error
+        try:
+            self.calibration = Calibration.model_validate_json(files[CALIBRATION])
+        except ValidationError as error:
+            raise UserError(f"{folder / CALIBRATION} is not valid: {describe(error)}") from error
+        try:
+            self._tokenizer = Tokenizer.from_str(files[TOKENIZER].decode("utf-8")).compile()
+            self._session = _open_session(files[NETWORK])
+            self._ends = self._tokenizer.encode("").ids
+            _, logits = self._session.run(None, {"tokens": np.array([self._ends], np.int64)})
+            logits.reshape(sum(map(len, OUTPUTS.values())))
+        except Exception as error:  # neither library has a narrower base for its errors
+            raise UserError(f"{folder} holds a damaged or foreign model: {error}") from error
+        # Git may rewrite line ends on Windows, so the text files are written without any.
+        digest = hashlib.sha256()
+        for content in files.values():
+            digest.update(content)
+        self.version = digest.hexdigest()[:12]
+        self._cache: OrderedDict[bytes, Encoded] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def encode(self, cleaned: str) -> Encoded:
+        tokens = self._tokenizer.encode(cleaned, add_special_tokens=False, truncation=None).ids
+        parts = [self._encode_window(window) for window in windows(tokens)]
+        return Encoded(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _encode_window(self, window: list[int]) -> Encoded:
+        # One window a call: int8 scales are set by the input, so a batch would couple its posts.
+        tokens = np.array([[self._ends[0], *window, self._ends[1]]], np.int64)
+        key = hashlib.blake2b(tokens.tobytes(), digest_size=16).digest()  # so no text is kept
+        with self._lock:
+            if key in self._cache:
+                self._cache.move_to_end(key)
+                return self._cache[key]
+        # Copies, since a result would otherwise pin a block of the runtime's own memory.
+        encoded = Encoded(*map(np.copy, self._session.run(None, {"tokens": tokens})))
+        with self._lock:
+            self._cache[key] = encoded
+            if len(self._cache) > CACHED:
+                self._cache.popitem(last=False)
+        return encoded
