@@ -17,6 +17,7 @@ AlertKind = Literal["severity", "escalation", "relapse", "spike", "source_down"]
 
 class Topic(StrEnum):
     INPUT = "posts.input"
+    SEEN = "posts.seen"
     RAW = "posts.raw"
     MATCHED = "posts.matched"
     CLASSIFIED = "posts.classified"

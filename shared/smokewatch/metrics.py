@@ -31,6 +31,11 @@ JOB_FAILURES = Counter("smokewatch_job_failures", "Runs of a timed job that fail
 CONSUMER_LAG = Gauge(
     "smokewatch_consumer_lag", "Messages waiting in this worker's partitions.", ["stage", "topic"]
 )
+EXPIRED = Counter(
+    "smokewatch_expired_messages",
+    "Messages that Kafka deleted before they were read.",
+    ["stage", "topic"],
+)
 
 SOURCE_EVENT_AGE = Gauge(
     "smokewatch_source_last_event_age_seconds", "Time since a live source's last event.", ["source"]

@@ -2,12 +2,12 @@
 
 import logging
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
-from smokewatch import metrics
+from smokewatch import metrics, pulse
 from smokewatch.errors import Unavailable
 from smokewatch.events import Message, Topic
 from smokewatch.settings.root import Settings
@@ -46,6 +46,8 @@ class Worker:
     services: Sequence[Callable[[], None]] = ()
     # Each raises Unavailable while a server that the worker cannot do without is down.
     checks: Sequence[Callable[[], None]] = ()
+    # Which of some texts the stage might keep, so that a bus need not unpack the other posts.
+    screen: Callable[[Sequence[str]], Iterable[int]] | None = None
 
 
 def utc_now() -> datetime:
@@ -80,6 +82,7 @@ class Context:
             try:
                 return attempt()
             except Unavailable as outage:
+                pulse.beat()
                 metrics.OUTAGE_RETRIES.labels(task).inc()
                 log.warning("%s is waiting. %s", task, outage)
                 if waiting:

@@ -36,4 +36,9 @@ def build(context: Context) -> Worker:
     def stage(events: Sequence[Post | Deletion]) -> list[Message]:
         return addressed(Topic.MATCHED, sift(events, current.lexicon))
 
-    return Worker(inputs=(Topic.RAW,), stage=stage, jobs=[current.job])
+    return Worker(
+        inputs=(Topic.RAW,),
+        stage=stage,
+        jobs=[current.job],
+        screen=lambda texts: current.lexicon.match_many(texts),
+    )

@@ -123,11 +123,10 @@ def _post(channel: ChannelSettings, wording: Wording) -> None:
 
 def _retry_after(response: requests.Response) -> float:
     header = response.headers.get("Retry-After", "")
-    for read in (
-        lambda: float(header),
-        lambda: parsedate_to_datetime(header).timestamp() - time.time(),
-        lambda: float(response.json()["retry_after"]),
-    ):
-        with suppress(ValueError, KeyError, TypeError):
-            return max(0.0, read())
+    with suppress(ValueError):
+        return max(0.0, float(header))
+    with suppress(ValueError):
+        return max(0.0, parsedate_to_datetime(header).timestamp() - time.time())
+    with suppress(ValueError, KeyError, TypeError):
+        return max(0.0, float(response.json()["retry_after"]))
     return 0

@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
 
-from smokewatch import metrics
+from smokewatch import metrics, pulse
 from smokewatch.errors import Unavailable, UserError, where
 from smokewatch.store import leases
 from smokewatch.work import LONGEST_WAIT, Context, Job, Worker
@@ -62,7 +62,8 @@ class Background:
                 if job.leased and not self._hold_lease(job):
                     wait = 1
                     continue
-                job.run()
+                with pulse.watching(job.name, patience=15):
+                    job.run()
                 wait = job.every
             except UserError:
                 raise

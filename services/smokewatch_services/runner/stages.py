@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from smokewatch import metrics
+from smokewatch import metrics, pulse
 from smokewatch.errors import Unavailable, UserError, where
 from smokewatch.events import Alert, DeadLetter, Event, Message, PostFields, Topic
 from smokewatch.work import Context, Stage
@@ -40,7 +40,7 @@ def call_stage(
         )
         return [(Topic.DEAD_LETTERS, letter)]
 
-    with metrics.STAGE_SECONDS.labels(name).time():
+    with metrics.STAGE_SECONDS.labels(name).time(), pulse.watching(name):
         outputs = attempt(events)
     posts = Counter(metrics.origin(event) for _, event in outputs if isinstance(event, PostFields))
     for source, number in posts.items():
