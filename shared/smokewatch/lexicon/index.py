@@ -9,7 +9,7 @@ from ahocorasick_rs import AhoCorasick
 
 from smokewatch.lexicon.terms import Term
 
-CUE_DISTANCE = 80  # characters between the start of a term and the start of its cue
+CUE_DISTANCE = 120  # characters between the start of a term and the start of its cue
 
 
 class Hit(NamedTuple):
@@ -43,7 +43,7 @@ class Index:
 
     def __init__(self, terms: Sequence[Term]) -> None:
         spelled: dict[str, list[int]] = defaultdict(list)
-        excepted: dict[str, set[str]] = defaultdict(set)
+        excepted: dict[str, set[int]] = defaultdict(set)
         # Many terms share their cues, so each set of cues is spelled out once.
         cues = {
             phrases: frozenset(pattern for phrase in phrases for pattern in patterns(phrase))
@@ -55,7 +55,7 @@ class Index:
                     spelled[pattern].append(number)
             for phrase in term.exceptions:
                 for pattern in patterns(phrase):
-                    excepted[pattern].add(term.name)
+                    excepted[pattern].add(number)
         self._terms = [(term.name, cues[term.cues]) for term in terms]
         self._spelled = dict(spelled)
         self._excepted = dict(excepted)
@@ -81,7 +81,7 @@ class Index:
                 if cues and not any(p in cues and (e <= start or s >= end) for s, e, p in near):
                     continue
                 if not any(
-                    s <= start and e >= end and name in self._excepted.get(p, ())
+                    s <= start and e >= end and number in self._excepted.get(p, ())
                     for s, e, p in near
                 ):
                     hits.append(Hit(start, end, name))

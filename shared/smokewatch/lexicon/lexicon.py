@@ -91,7 +91,8 @@ class Lexicon:
 
     @cached_property
     def _reader(self) -> Reader:
-        return Reader(self._sure)
+        spellings = (spelling for term in self.terms for spelling in term.spellings)
+        return Reader(self._sure, (word for s in spellings for word in s.strip("*").split()))
 
     @cached_property
     def _index(self) -> Index:
@@ -111,6 +112,8 @@ class Lexicon:
                 opens = " " in phrase and len(closed) < _SHORTEST_PHRASE_IN_HASHTAG
                 if len(closed) >= _SHORTEST_IN_HASHTAG:
                     found.append(f"{closed}*" if opens else f"*{closed}*")
+                elif "*" in phrase:
+                    found.append(phrase)
             return tuple(found)
 
         return Index(

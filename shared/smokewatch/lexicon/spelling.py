@@ -20,7 +20,7 @@ _SPACED_OUT = re.compile(r"(?<![a-z0-9'])[a-z]([ ./*_-])[a-z](?:\1[a-z])+(?![a-z
 _CHUNK = re.compile(rf"\$?[a-z0-9]+(?:[{_SIGNS}]{{1,3}}[a-z0-9]+)*[$€]?")
 _REPEATS = re.compile(r"(.)\1+")
 _STRETCH = re.compile(r"([a-z])\1\1+")
-_INNER_LEET = re.compile(r"(?<=[a-z])[0134@](?=[a-z])")
+_INNER_LEET = re.compile(r"(?<=[a-z])[0134@!](?=[a-z])")
 _DISGUISE = re.compile(rf"[a-z][0-9{_SIGNS}]|[0-9$][a-z]|([a-z])\1\1")
 
 
@@ -67,7 +67,9 @@ def _shape(word: str) -> str:
 class Reader:
     """Turns a post into words, reading disguised ones as the known words that they stand for."""
 
-    def __init__(self, known: Iterable[str]) -> None:
+    def __init__(self, known: Iterable[str], others: Iterable[str]) -> None:
+        """The `others`, such as the words of phrases, are only read through leet and stretching."""
+        self._others = frozenset(others)
         self._shapes: dict[str, str] = {}
         self._masked: dict[str, str] = {}
         self._known = dict.fromkeys(known)
@@ -116,8 +118,9 @@ class Reader:
         )
         if known:
             return known
-        word = _INNER_LEET.sub(lambda sign: sign[0].translate(LEET), word)
-        return _STRETCH.sub(r"\1", word)
+        guess = _STRETCH.sub(r"\1", _INNER_LEET.sub(lambda sign: sign[0].translate(LEET), word))
+        # The sign may be no disguise at all ("cigs!again"), so both readings are kept.
+        return guess if guess == word or guess in self._others else f"{guess} {BREAK} {word}"
 
 
 def masked_forms(word: str) -> list[str]:

@@ -18,6 +18,8 @@ MAX_CELL_CHARS = 500
 Row = tuple[str, list[str]]  # where it stands, and its cells
 
 _LIST = re.compile(r"\[([\w-]+)\]")
+_COMMENT = re.compile(r'[\s"]*#(\W|$)|sep=')  # "#word" is a hashtag
+_DELIMITER = re.compile(r"[,;\t]")
 _LABEL = re.compile(r"([^:]+):(.*)")
 _TERM_HEADINGS = {"term", "terms", "keyword", "keywords", "word", "words", "phrase", "phrases"}
 
@@ -66,18 +68,20 @@ def bundled_rows(path: Path) -> list[Row]:
 
 def rows_of(lines: Iterable[str], source: str) -> list[Row]:
     """Split lines into cells, leaving out comments and empty lines."""
+    kept = ["" if _COMMENT.match(line) else line for line in lines]
+    first = _DELIMITER.search("".join(kept))
+    reader = csv.reader(
+        kept, delimiter=first[0] if first else ",", skipinitialspace=True, strict=True
+    )
     rows = []
-    for number, line in enumerate(lines, 1):
-        where = f"{source}, line {number}"
-        delimiter = next((mark for mark in "\t;" if mark in line), ",")
-        try:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-        except csv.Error as error:
-            raise UserError(f"{where}: {error}.") from None
-        cells = [cell.strip() for cell in cells]
-        # "#word" is a hashtag, so a comment has a space after its mark.
-        if any(cells) and not re.match(r"#(\W|$)|sep=", cells[0]):
-            rows.append((where, cells))
+    number = 1
+    try:
+        for cells in reader:
+            if any(cells := [cell.strip() for cell in cells]):
+                rows.append((f"{source}, line {number}", cells))
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise UserError(f"{source}, line {number}: {error}. Check its quotation marks.") from None
     return rows
 
 
@@ -86,7 +90,7 @@ def _by_heading(rows: list[Row]) -> Iterator[Row]:
     for start, (_, heading) in enumerate(rows[:5]):
         names = [name.lower() for name in heading]
         column = next((at for at, name in enumerate(names) if name in _TERM_HEADINGS), None)
-        if column is None:
+        if column is None or (start and len(names) == 1):
             continue
         for where, cells in rows[start + 1 :]:
             cell = dict(zip(names, cells, strict=False))
@@ -109,7 +113,7 @@ class Parser:
         terms = []
         verbs = True
         for where, row in rows:
-            cells = [part.strip() for cell in row for part in cell.split(",") if part.strip()]
+            cells = [cell.strip() for cell in _DELIMITER.split(",".join(row)) if cell.strip()]
             try:
                 if not cells:
                     continue
