@@ -1,0 +1,98 @@
+"""What a moderator can do, whether from a page or through the API."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, Field
+from sqlalchemy import Connection
+
+from smokewatch.events import ClassifiedPost, Correction
+from smokewatch.labels import Head
+from smokewatch.platforms.base import storable
+from smokewatch.store import posts, review_queue, reviews
+from smokewatch.store.review_queue import QueuedAlert, View
+from smokewatch.store.reviews import Action, NotFound
+from smokewatch.work import Context
+from smokewatch_services.web.viewers import Viewer
+
+MAX_NOTE_CHARS = 5000
+NO_POST = "There is no such post. It may have been deleted."
+
+Note = Annotated[str, Field(max_length=MAX_NOTE_CHARS), AfterValidator(storable)]
+
+
+class LogEntry(BaseModel):
+    moderator: str
+    at: datetime
+    action: str
+    note: str | None
+    labels: dict[Head, str] | None
+
+
+class Case(BaseModel):
+    """All that a moderator needs to judge an alert."""
+
+    alert: QueuedAlert
+    post: ClassifiedPost | None
+    history: list[ClassifiedPost] = Field(description="The author's other posts, newest first.")
+    activity: list[LogEntry] = Field(description="Who did what, oldest first.")
+
+
+def open_case(context: Context, alert_id: str) -> Case:
+    with context.store.read() as db:
+        alert = review_queue.get_alert(db, alert_id, context.now())
+        post = posts.load(db, [alert.post_key]).get(alert.post_key) if alert.post_key else None
+        log = reviews.activity(db, alert.id, alert.post_key)
+        return Case(
+            alert=alert,
+            post=post,
+            history=review_queue.recent_posts(db, post) if post else [],
+            activity=[LogEntry.model_validate(entry._asdict()) for entry in log],
+        )
+
+
+def act(
+    context: Context, viewer: Viewer, alert_id: str, action: Action, note: str = ""
+) -> QueuedAlert:
+    with context.store.write() as db:
+        return _act(db, context, viewer, alert_id, action, note)
+
+
+def take_next(context: Context, viewer: Viewer, view: View) -> QueuedAlert | None:
+    with context.store.write() as db:
+        alert_id = review_queue.next_free(db, view, context.now())
+        return _act(db, context, viewer, alert_id, "claim") if alert_id else None
+
+
+def correct(
+    context: Context, viewer: Viewer, corrections: Sequence[Correction], *, sampled: bool = False
+) -> None:
+    """Hand labels to the learner under the viewer's name, and log those on stored posts."""
+    from smokewatch.learning.corrections import submit
+
+    with context.store.read() as db:
+        signed = [
+            correction.model_copy(update={"by": viewer.name, "id": _key(db, correction.id)})
+            for correction in corrections
+        ]
+    submit(context, signed, sampled=sampled)
+    with context.store.write() as db:
+        for correction in signed:
+            if correction.id:
+                reviews.log_labels(db, correction.id, correction.labels, viewer.name, context.now())
+
+
+def _key(db: Connection, id_: str | None) -> str | None:
+    key = posts.find(db, id_) if id_ else None
+    if id_ and key is None:
+        raise NotFound(NO_POST)
+    return key
+
+
+def _act(
+    db: Connection, context: Context, viewer: Viewer, alert_id: str, action: Action, note: str = ""
+) -> QueuedAlert:
+    now, hold = context.now(), timedelta(minutes=context.settings.web.claim_minutes)
+    reviews.act(db, alert_id, action, viewer.name, now, hold, note)
+    return review_queue.get_alert(db, alert_id, now)
