@@ -61,7 +61,9 @@ def state(context):
 def test_migrations_build_the_schema(context):
     schema.all_tables()
     with context.store.read() as db:
-        assert compare_metadata(MigrationContext.configure(db), schema.metadata) == []
+        # The full-text index is spelt differently in each database, so the metadata lacks it.
+        options = {"include_name": lambda name, *_: not (name or "").startswith("post_search")}
+        assert compare_metadata(MigrationContext.configure(db, opts=options), schema.metadata) == []
 
 
 def test_a_post_comes_back_as_it_went_in(context):

@@ -116,6 +116,7 @@ authors = Table(
     Column("last_post_at", Time),
     Column("edition", Name, nullable=False),  # a new random value whenever their posts change
     Column("stale_since", Time, index=True),  # set until the rules have seen this edition
+    Index(None, "status", "author"),
 )
 
 # The dated posts at which an author's status changed.

@@ -48,6 +48,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("author"),
     )
     op.create_index("ix_authors_stale_since", "authors", ["stale_since"])
+    op.create_index("ix_authors_status_author", "authors", ["status", "author"])
     op.create_table(
         "changed_days",
         sa.Column("seq", Serial, nullable=False),
