@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick
@@ -45,8 +46,9 @@ class Index:
         spelled: dict[str, list[int]] = defaultdict(list)
         excepted: dict[str, set[int]] = defaultdict(set)
         # Many terms share their cues, so each set of cues is spelled out once.
+        cue_patterns = cache(patterns)
         cues = {
-            phrases: frozenset(pattern for phrase in phrases for pattern in patterns(phrase))
+            phrases: frozenset(pattern for phrase in phrases for pattern in cue_patterns(phrase))
             for phrases in {term.cues for term in terms}
         }
         for number, term in enumerate(terms):

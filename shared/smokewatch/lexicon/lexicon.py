@@ -1,6 +1,7 @@
 """Builds a lexicon from settings, and matches posts against it."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,7 +10,7 @@ from pathlib import Path
 from smokewatch.errors import UserError
 from smokewatch.lexicon.index import Index, line_of
 from smokewatch.lexicon.screen import Screen
-from smokewatch.lexicon.spelling import Reader, inflect
+from smokewatch.lexicon.spelling import BREAK, Reader, inflect
 from smokewatch.lexicon.terms import Parser, Term, bundled_rows, read_rows, rows_of
 from smokewatch.settings.lexicon import LexiconSettings
 
@@ -17,6 +18,8 @@ BUNDLED = Path(__file__).parent
 # Shorter words turn up inside other words too often to be looked for in run-together hashtags.
 _SHORTEST_IN_HASHTAG = 6
 _SHORTEST_PHRASE_IN_HASHTAG = 10
+# Endings on endings ("smokeds", "vapinging") cost nothing in a match, but room in a search rule.
+_IDLE_ENDING = re.compile(r"\w{3}(?:[^e]eds|[^v]ings|inged|inging)$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,20 +72,28 @@ class Lexicon:
         return bool(self._without_cues.find(line_of(words)) or self.match(word))
 
     def keywords(self) -> list[Keyword]:
-        """Every spelling, those that need no cue first. A wildcard gives its regular endings."""
-        keywords: dict[str, Keyword] = {}
-        for term in sorted(self.terms, key=lambda term: bool(term.cues)):
+        """Every spelling, the most useful first.
+
+        Those that need no cue lead, and each term's first spellings come before any term's later
+        ones, so a list that is cut short still covers every term.
+        """
+        ranked = []
+        for term in self.terms:
             cues = tuple(_literal(term.cues))
-            for text in _literal(term.spellings):
-                known = keywords.setdefault(text, Keyword(text, term.name, cues))
-                if known.cues and known.cues != cues:
-                    keywords[text] = replace(known, cues=tuple(dict.fromkeys(known.cues + cues)))
+            for rank, text in enumerate(_literal(term.spellings)):
+                ranked.append(((bool(cues), rank), Keyword(text, term.name, cues)))
+        keywords: dict[str, Keyword] = {}
+        for _, keyword in sorted(ranked, key=lambda entry: entry[0]):
+            known = keywords.setdefault(keyword.text, keyword)
+            if known.cues and known is not keyword:
+                cues = tuple(dict.fromkeys(known.cues + keyword.cues))
+                keywords[keyword.text] = replace(known, cues=cues)
         return list(keywords.values())
 
     @cached_property
     def _sure(self) -> list[str]:
         """The single words that need no cue. Only they are recognised in disguise."""
-        spellings = _literal([s for term in self.terms if not term.cues for s in term.spellings])
+        spellings = [s for term in self.terms if not term.cues for s in _literal(term.spellings)]
         return [word for word in spellings if word.isascii() and word.isalpha() and len(word) > 2]
 
     @cached_property
@@ -126,11 +137,11 @@ class Lexicon:
 
 
 def _literal(phrases: Sequence[str]) -> list[str]:
-    forms = []
-    for phrase in phrases:
-        core = phrase.strip("*")
-        forms += inflect(core, verbs=True) if phrase.endswith("*") else [core]
-    return list(dict.fromkeys(forms))
+    """The phrases without wildcards. A wildcard that stands alone gives its regular endings."""
+    forms = [phrase.strip("*").replace(f" {BREAK} ", " ") for phrase in phrases]
+    if len(phrases) == 1 and phrases[0].endswith("*"):
+        forms = inflect(forms[0], verbs=True)
+    return [form for form in dict.fromkeys(forms) if not _IDLE_ENDING.search(form)]
 
 
 def load_lexicon(settings: LexiconSettings | None = None, accepted: Sequence[str] = ()) -> Lexicon:

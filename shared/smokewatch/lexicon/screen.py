@@ -7,6 +7,7 @@ terms and of their disguises. No Python code runs for a post that holds none.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache, partial
 
 import numpy as np
 from ahocorasick_rs import BytesAhoCorasick, Implementation
@@ -32,21 +33,23 @@ class Screen:
         self._table[:128] = [self._byte(chr(code)) for code in range(128)]
         self._ascii = self._table[:256].tobytes()
 
-        bits = {(): _SURE} if terms else {}
+        bits: dict[tuple[str, ...], int] = {(): _SURE}
         spellings: dict[bytes, int] = defaultdict(int)
         cues: dict[bytes, int] = defaultdict(int)
+        cue_keys = cache(partial(self._keys, sure=False))  # many terms share their cues
         for term in terms:
-            if term.cues not in bits:
-                bits[term.cues] = 1 << len(bits)
+            bit = bits.get(term.cues, 0)
+            if not bit:
+                bit = bits[term.cues] = 1 << len(bits)
                 for cue in term.cues:
-                    for key in self._keys(cue, sure=False):
-                        cues[key] |= bits[term.cues]
+                    for key in cue_keys(cue):
+                        cues[key] |= bit
             for spelling in term.spellings:
                 for key in self._keys(spelling, sure=not term.cues):
-                    spellings[key] |= bits[term.cues]
-        for word in disguisable:
-            for disguise in _disguises(word):
-                spellings[self._bytes(disguise)] |= _SURE
+                    spellings[key] |= bit
+        disguises = "\0".join(disguise for word in disguisable for disguise in _disguises(word))
+        for key in filter(None, self._bytes(disguises).split(b"\0")):
+            spellings[key] |= _SURE
         self._spellings = _automaton(spellings, Implementation.DFA)
         self._cues = _automaton(cues, Implementation.ContiguousNFA)
 

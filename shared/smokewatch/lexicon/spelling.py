@@ -44,7 +44,8 @@ def split(text: str) -> list[str]:
 
 def inflect(word: str, verbs: bool) -> list[str]:
     """The word with its regular English endings. Endings that are not words do no harm."""
-    if not (word.isascii() and word[-1].isalpha()):
+    is_plural = len(word) > 3 and word[-1] == "s" and word[-2] not in "aisu"
+    if is_plural or not (word.isascii() and word[-1].isalpha()):
         return [word]
     if re.search(r"[^aeiou]y$", word):
         forms = [word, word[:-1] + "ies", word + "s"]

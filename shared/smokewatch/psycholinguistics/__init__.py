@@ -70,7 +70,7 @@ def profile(text: str) -> dict[str, float]:
 def _classes(word: str) -> frozenset[str]:
     whole, stems, _ = _entries()
     bare = word.replace("'", "")
-    names = set(whole.get(word) or whole.get(bare) or whole.get(word.removesuffix("'s"), ()))
+    names = set(whole.get(word) or whole.get(bare) or whole.get(word.removesuffix("'s")) or ())
     for end in range(2, min(len(bare), 20) + 1):
         names.update(stems.get(bare[:end], ()))
     if len(bare) > 6:
