@@ -15,6 +15,12 @@ Config = Annotated[
     Path | None, Option(metavar="FILE", help="The settings file.  [default: smokewatch.toml]")
 ]
 Model = Annotated[Path | None, Option(metavar="DIR", help="A model to use instead of ours.")]
+Host = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Where to serve.  [default: 127.0.0.1]")
+]
+Port = Annotated[
+    int | None, Option(metavar="NUMBER", help="The port to serve on.  [default: 8000]")
+]
 
 TextColumn = Annotated[str | None, Option(metavar="NAME", help="The column that holds the text.")]
 IdColumn = Annotated[str | None, Option(metavar="NAME", help="The column that holds the id.")]

@@ -21,13 +21,15 @@ class RunSummary:
         self._started = started
         self._started_at = context.now()
         self.sources: dict[int | str, SourceSummary] = {}
-        self.failed = 0  # messages that broke a stage
 
-    def show(self, *, as_json: bool) -> None:
+    def show(self, failed: int, *, as_json: bool) -> None:
+        """`failed` counts the messages that broke a stage."""
+        if not self.sources:
+            return
         sources = list(self.sources.values())
         kinds = self._new_alerts()
         totals: dict[str, Any] = {name: sum(getattr(s, name) for s in sources) for name in TOTALS}
-        totals["rejected"] += self.failed
+        totals["rejected"] += failed
         totals |= {
             "alerts": sum(kinds.values()),
             "alerts_by_kind": kinds,

@@ -1,8 +1,8 @@
-"""The course of `smokewatch run`."""
+"""The course of `smokewatch run` and `smokewatch serve`."""
 
 import signal
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from typer import Exit, echo
 
@@ -14,38 +14,62 @@ from smokewatch.work import Context
 from smokewatch_services.cli.progress import progress_bar
 from smokewatch_services.cli.run_summary import RunSummary
 from smokewatch_services.ingest.files import import_archive
-from smokewatch_services.runner.embedded import Monitor
+from smokewatch_services.ingest.live import NAMES, build_live
+from smokewatch_services.runner import workers
+from smokewatch_services.runner.monitor import open_monitor
 
 INTERRUPTED = 130
 
 
 @dataclass(frozen=True)
 class Plan:
-    sources: list[str]
-    reading: ReadOptions
-    name: str | None
-    unfiltered: bool
-    private: bool
-    serve: bool
-    as_json: bool
+    sources: list[str] = field(default_factory=list)
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    name: str | None = None
+    unfiltered: bool = False
+    private: bool = False
+    serve: bool = False
+    as_json: bool = False
+
+
+def serve_only(context: Context) -> None:
+    carry_out(context, Plan(serve=True))
 
 
 def carry_out(context: Context, plan: Plan) -> None:
-    archives = find_archives(plan.sources)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    live = [source for source in dict.fromkeys(plan.sources) if source in NAMES]
+    archives = find_archives([source for source in plan.sources if source not in NAMES])
+    stays_up = plan.serve or bool(live)
+    names = workers.PIPELINE + (workers.WHILE_UP if stays_up else ())
     summary, status = RunSummary(context, time.monotonic()), 0
-    with Monitor(context) as monitor:
-        current = CurrentLexicon(context)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+    with open_monitor(context, names, probes=True) as monitor:
+        lexicon = CurrentLexicon(context)
+        # Built before any file is read, so that a taken port or a missing token shows at once.
+        extra = [workers.build("web", context)] if plan.serve else []
+        if live:
+            collector, intakes = build_live(context, live, lexicon, plan.unfiltered)
+            summary.sources.update((intake.source.name, intake.summary) for intake in intakes)
+            monitor.start([*extra, collector])
         try:
-            if not _import_all(context, plan, archives, current, summary):
-                status = 1
-            monitor.settle()
-        except KeyboardInterrupt:
-            echo("Interrupted. Run the same command to go on from here.", err=True)
             status = INTERRUPTED
-        if summary.sources:
-            summary.failed = monitor.bus.failed
-            summary.show(as_json=plan.as_json)
+            readable = _import_all(context, plan, archives, lexicon, summary)
+            if archives:
+                monitor.settle()
+            status = 0 if readable else 1
+            if not live:
+                summary.show(monitor.bus.failed, as_json=plan.as_json)
+                if stays_up:
+                    monitor.start(extra)
+            if stays_up:
+                monitor.wait()
+        except KeyboardInterrupt:
+            if status == INTERRUPTED:
+                echo("Interrupted. Run the same command to go on from here.", err=True)
+        if live or status == INTERRUPTED:
+            monitor.background.stop()
+            summary.show(monitor.bus.failed, as_json=plan.as_json)
     raise Exit(status)
 
 
@@ -53,13 +77,13 @@ def _import_all(
     context: Context,
     plan: Plan,
     archives: list[Archive],
-    current: CurrentLexicon,
+    lexicon: CurrentLexicon,
     summary: RunSummary,
 ) -> bool:
     """One unreadable file does not hold up the others. Says whether all could be read."""
     readable = True
     context.importing.set()
-    with progress_bar() as bar:
+    with progress_bar(hidden=not archives) as bar:
         for number, archive in enumerate(archives):
             task = bar.add_task(archive.name, total=archive.size)
             try:
@@ -67,7 +91,7 @@ def _import_all(
                     context,
                     archive,
                     plan.reading,
-                    current,
+                    lexicon,
                     name=plan.name,
                     unfiltered=plan.unfiltered,
                     private=plan.private,
@@ -76,6 +100,8 @@ def _import_all(
                     summary.sources[number] = so_far
                     note = f"{archive.name}: {so_far.read:,} read, {so_far.matched:,} matched"
                     bar.update(task, completed=archive.position, description=note)
+                    if context.stopping.is_set():  # a live source or the dashboard has failed
+                        return False
                 if so_far.rejected and not (so_far.read or so_far.deletions):
                     raise UserError(f"No record could be read. First, {so_far.first_rejects[0]}")
             except UserError as error:

@@ -6,6 +6,8 @@ from smokewatch.work import Context, Worker
 
 # What every embedded run needs, in the order in which their jobs follow an archive.
 PIPELINE = ("filter", "classify", "record", "history")
+# What only a monitor that stays up needs.
+WHILE_UP = ("notify",)
 # The workers that hold something drawn from the posts.
 AFTER_FORGETTING = ("history",)
 

@@ -23,7 +23,7 @@ def forget(
         raise BadParameter("Give one of --author, --post and --source.")
 
     from smokewatch import forgetting
-    from smokewatch_services.runner.embedded import Monitor
+    from smokewatch_services.runner.monitor import open_monitor
     from smokewatch_services.runner.workers import AFTER_FORGETTING
 
     context = shared.open_context(config, existing=True, data_dir=data_dir)
@@ -34,7 +34,7 @@ def forget(
     else:
         removed = forgetting.forget_source(context, source or "")
     if not context.settings.clustered:  # there, the workers do this within seconds
-        with Monitor(context, AFTER_FORGETTING) as monitor:
+        with open_monitor(context, AFTER_FORGETTING) as monitor:
             monitor.catch_up()
             context.store.scrub()
     echo(f"Removed {removed:,} post{'' if removed == 1 else 's'}.")

@@ -28,6 +28,8 @@ def run(
     name: Annotated[
         str | None, Option("--name", metavar="NAME", help="The source name for a new archive.")
     ] = None,
+    host: shared.Host = None,
+    port: shared.Port = None,
     data_dir: shared.DataDir = None,
     config: shared.Config = None,
     model: shared.Model = None,
@@ -42,7 +44,9 @@ def run(
     from smokewatch.archives import ReadOptions
     from smokewatch_services.cli.running import Plan, carry_out
 
-    context = shared.open_context(config, data_dir=data_dir, model=model)
+    context = shared.open_context(
+        config, data_dir=data_dir, model=model, web={"host": host, "port": port}
+    )
     reading = ReadOptions(
         text_column=text_column,
         id_column=id_column,
