@@ -25,11 +25,12 @@ class KafkaSettings(Section):
     raw_retention_hours: float = Field(
         default=6, ge=0.1, le=87_600, description="For the topics that hold unfiltered posts."
     )
-    retention_days: float = Field(
-        default=7, ge=0.01, le=3650, description="For every other topic."
-    )
+    retention_days: float = Field(default=7, ge=0.01, le=3650, description="For every other topic.")
     session_seconds: float = Field(
         default=15, ge=1, le=1800, description="How long a dead worker keeps its partitions."
+    )
+    input_prefiltered: bool = Field(
+        default=False, description="The input topic gets posts found by keyword: no denominator."
     )
 
     tls: bool = Field(default=False, description="Encrypt, and verify the brokers' certificates.")

@@ -1,0 +1,1 @@
+"""Kafka: topics, wire formats, and clients whose failures are Unavailable or UserError."""

@@ -1,0 +1,92 @@
+"""Opens kafka-python's clients from the settings, and names their failures."""
+
+import logging
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from kafka import errors
+from kafka.net.compat import KafkaNetClient
+
+from smokewatch.errors import Unavailable, UserError
+from smokewatch.settings.cluster import KafkaSettings
+
+REQUEST_SECONDS = 10
+
+# It logs every failed attempt, several times a second. Callers report an outage once a wait.
+logging.getLogger("kafka").setLevel(logging.CRITICAL)
+
+
+def open_client(kind: Any, settings: KafkaSettings, *topics: str, **options: Any) -> Any:
+    """A connected KafkaProducer, KafkaConsumer or KafkaAdminClient."""
+    opened = []
+
+    def network(**configs: Any) -> Any:
+        opened.append(KafkaNetClient(**configs))
+        return opened[0]
+
+    options |= _security(settings)
+    with outages():
+        try:
+            return kind(
+                *topics,
+                bootstrap_servers=list(settings.servers),
+                client_id="smokewatch",
+                bootstrap_timeout_ms=5000,
+                request_timeout_ms=REQUEST_SECONDS * 1000,
+                reconnect_backoff_max_ms=2000,
+                kafka_client=network,
+                **options,
+            )
+        except BaseException:
+            # A client that fails to connect leaves its thread and sockets behind.
+            for client in opened:
+                client.close()
+            raise
+
+
+@contextmanager
+def outages() -> Iterator[None]:
+    """Put this round kafka-python's calls alone: a dying client may raise any kind of error."""
+    try:
+        yield
+    except (Unavailable, UserError):
+        raise
+    except errors.SaslAuthenticationFailedError:
+        raise UserError(
+            "Kafka refused the login. Check kafka.username, password and sasl_mechanism."
+        ) from None
+    except errors.AuthorizationError as error:
+        raise UserError(
+            f"Kafka refused access ({type(error).__name__}). This user must be allowed to "
+            "create, describe, read and write the topics and groups under kafka.prefix."
+        ) from None
+    except errors.InvalidSessionTimeoutError:
+        raise UserError("The brokers do not allow this kafka.session_seconds.") from None
+    except Exception as error:
+        raise Unavailable(f"Kafka is unavailable: {type(error).__name__}") from error
+
+
+def tls_context(settings: KafkaSettings) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(cafile=settings.tls_ca)
+        if settings.tls_certificate:
+            # Without a password, OpenSSL would prompt for an encrypted key's.
+            context.load_cert_chain(settings.tls_certificate, settings.tls_key, password="")
+    except OSError as error:
+        raise UserError(
+            f"kafka.tls_ca, tls_certificate and tls_key must be unencrypted PEM files: {error}"
+        ) from error
+    return context
+
+
+def _security(settings: KafkaSettings) -> dict[str, Any]:
+    protocol = "SSL" if settings.tls else "PLAINTEXT"
+    return {
+        "security_protocol": f"SASL_{protocol}" if settings.sasl_mechanism else protocol,
+        "ssl_context": tls_context(settings) if settings.tls else None,
+        "sasl_mechanism": settings.sasl_mechanism,
+        "sasl_plain_username": settings.username,
+        "sasl_plain_password": settings.password and settings.password.get_secret_value(),
+    }
