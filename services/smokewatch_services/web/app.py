@@ -5,13 +5,14 @@ from importlib.metadata import version
 
 from fastapi import Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from smokewatch.errors import Unavailable, UserError
 from smokewatch.work import Context
 from smokewatch_services.web import alerts_api, api_page, labelling, posts_api, review, sign_in
-from smokewatch_services.web.failures import explain
+from smokewatch_services.web.failures import Problem, explain
 from smokewatch_services.web.gate import Gate, check_csrf
 from smokewatch_services.web.pages import HERE
 
@@ -25,7 +26,9 @@ def create_app(context: Context) -> FastAPI:
         redoc_url=None,
         # A trace would record addresses and exceptions, which hold tokens and posts.
         telemetry={"tracing": False, "metrics": False, "logs": False},
-        dependencies=[Depends(check_csrf)],
+        # The gate checks tokens; HTTPBearer only tells OpenAPI's readers to send one.
+        dependencies=[Depends(check_csrf), Depends(HTTPBearer(auto_error=False))],
+        responses={"4XX": {"model": Problem}},
         exception_handlers=dict.fromkeys(
             (HTTPException, RequestValidationError, UserError, Unavailable), explain
         ),

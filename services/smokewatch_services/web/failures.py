@@ -6,6 +6,7 @@ from http import HTTPStatus
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
 from smokewatch.errors import Unavailable, UserError, where
@@ -15,6 +16,12 @@ from smokewatch_services.web.pages import render
 log = logging.getLogger(__name__)
 
 SHOWN_FAULTS = 5
+
+
+class Problem(BaseModel):
+    """The answer to a request that failed."""
+
+    detail: str
 
 
 def is_api(request: Request) -> bool:

@@ -1,6 +1,7 @@
 """What a moderator can do, whether from a page or through the API."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Annotated
 
@@ -12,7 +13,7 @@ from smokewatch.labels import Head
 from smokewatch.platforms.base import storable
 from smokewatch.store import posts, review_queue, reviews
 from smokewatch.store.review_queue import QueuedAlert, View
-from smokewatch.store.reviews import Action, NotFound
+from smokewatch.store.reviews import Action, Conflict, NotFound
 from smokewatch.work import Context
 from smokewatch_services.web.viewers import Viewer
 
@@ -55,14 +56,21 @@ def open_case(context: Context, alert_id: str) -> Case:
 def act(
     context: Context, viewer: Viewer, alert_id: str, action: Action, note: str = ""
 ) -> QueuedAlert:
+    hold = timedelta(minutes=context.settings.web.claim_minutes)
     with context.store.write() as db:
-        return _act(db, context, viewer, alert_id, action, note)
+        reviews.act(db, alert_id, action, viewer.name, context.now(), hold, note)
+        return review_queue.get_alert(db, alert_id, context.now())
 
 
 def take_next(context: Context, viewer: Viewer, view: View) -> QueuedAlert | None:
-    with context.store.write() as db:
-        alert_id = review_queue.next_free(db, view, context.now())
-        return _act(db, context, viewer, alert_id, "claim") if alert_id else None
+    while True:
+        # The search is too long to keep other writers waiting, so a colleague may get in first.
+        with context.store.read() as db:
+            alert_id = review_queue.next_free(db, view, context.now())
+        if alert_id is None:
+            return None
+        with suppress(Conflict, NotFound):
+            return act(context, viewer, alert_id, "claim")
 
 
 def correct(
@@ -88,11 +96,3 @@ def _key(db: Connection, id_: str | None) -> str | None:
     if id_ and key is None:
         raise NotFound(NO_POST)
     return key
-
-
-def _act(
-    db: Connection, context: Context, viewer: Viewer, alert_id: str, action: Action, note: str = ""
-) -> QueuedAlert:
-    now, hold = context.now(), timedelta(minutes=context.settings.web.claim_minutes)
-    reviews.act(db, alert_id, action, viewer.name, now, hold, note)
-    return review_queue.get_alert(db, alert_id, now)

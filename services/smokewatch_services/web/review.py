@@ -93,20 +93,26 @@ def act(
 
 @router.post("/{alert_id}/labels")
 def correct(
-    request: Request, context: AppContext, viewer: Moderator, alert_id: str, chosen: Chosen
+    request: Request,
+    context: AppContext,
+    viewer: Moderator,
+    alert_id: str,
+    chosen: Chosen,
+    note: Annotated[Note, Form()] = "",
 ) -> Response:
-    with context.store.read() as db:
-        alert = review_queue.get_alert(db, alert_id, context.now())
     try:
+        with context.store.read() as db:
+            alert = review_queue.get_alert(db, alert_id, context.now())
+            reviews.check_claim(db, alert_id, viewer.name, context.now())
         if alert.post_key is None:
             raise UserError("This alert has no post to label.")
-        with context.store.read() as db:
-            reviews.check_claim(db, alert_id, viewer.name, context.now())
         # A moderator who came for the severity has not vouched for the other labels.
         labels = read_labels(chosen, confirm_rest=False)
         moderation.correct(context, viewer, [Correction(id=alert.post_key, labels=labels)])
     except UserError as error:
-        return _alert_page(request, alert_id, error=error)
+        return _alert_page(request, alert_id, error=error, draft=note)
+    if note:
+        moderation.act(context, viewer, alert_id, "note", note)
     # A change between red and crisis replaces the alert with another.
     with context.store.read() as db:
         successor = review_queue.severity_alert_of(db, alert.post_key)

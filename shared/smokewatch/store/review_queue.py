@@ -34,7 +34,8 @@ _RANK = case(
 )
 # An author can date a post as they like, so a live alert waits from when it was raised.
 _SINCE = case((alerts.c.live, alerts.c.raised_at), else_=alerts.c.created_at)
-_PRESSING = (alerts.c.live.desc(), _RANK, _SINCE.nulls_last(), alerts.c.id)
+_ACKNOWLEDGED = reviews.c.state.is_not(None)
+_PRESSING = (alerts.c.live.desc(), _RANK, _ACKNOWLEDGED, _SINCE.nulls_last(), alerts.c.id)
 
 
 class QueuedAlert(BaseModel):

@@ -31,7 +31,7 @@ addEventListener("keydown", (event) => {
   if (key === "Escape") return target.blur();
   if (key === "Enter" && (choosing || (typing && chord))) {
     event.preventDefault();
-    return target.form.querySelector("button").click();
+    return target.closest(".card").querySelector("button").click();
   }
   // In a list of labels a letter picks a label, but a digit still moves to another list.
   if (!keysOn.checked || chord || event.altKey || typing || (choosing && !/^\d$/.test(key))) return;
@@ -41,7 +41,7 @@ addEventListener("keydown", (event) => {
 });
 
 const save = find("#save-labels");
-save?.form.addEventListener("change", () => {
+save?.form.addEventListener("input", () => {
   const changed = [...save.form.querySelectorAll("select")].some(
     (select) => !select.selectedOptions[0].defaultSelected,
   );
@@ -71,7 +71,7 @@ function claim() {
 
 if (alertId) {
   claim();
-  for (const type of ["keydown", "pointermove", "scroll", "visibilitychange"]) {
+  for (const type of ["keyup", "pointermove", "scroll", "visibilitychange"]) {
     document.addEventListener(type, claim, { passive: true });
   }
   addEventListener("submit", (event) => (submitting = event.target.method === "post"));

@@ -10,6 +10,11 @@ down_revision = "0002"
 
 
 def upgrade() -> None:
+    op.create_index(
+        "ix_alerts_queue",
+        "alerts",
+        ["id", "withdrawn", "live", "kind", "severity", "raised_at", "created_at"],
+    )
     op.create_table(
         "access_sessions",
         sa.Column("hash", Name, nullable=False),
