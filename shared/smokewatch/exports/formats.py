@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import msgspec
 
-from smokewatch.exports.tables import Export
+from smokewatch.exports.base import Export
 from smokewatch.store.sql import chunks
 
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
@@ -62,7 +62,7 @@ def _cell(value: Any) -> object:
         return f"'{value}" if runs else value
     if isinstance(value, date):
         return msgspec.to_builtins(value)
-    return _json(value) if isinstance(value, list | dict) else value
+    return _json(value) if isinstance(value, list | tuple | dict) else value
 
 
 WRITERS: dict[str, Callable[[Export, IO[bytes]], None]] = {

@@ -1,0 +1,115 @@
+"""Finds the words whose share of tobacco posts has risen, over a day or over a week."""
+
+from collections import Counter, defaultdict
+from datetime import date
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, case, func, select
+
+from smokewatch.analytics.collection import MIN_HISTORY
+from smokewatch.analytics.days import shift
+from smokewatch.lexicon import Lexicon
+from smokewatch.settings.signals import SignalsSettings
+from smokewatch.store.analytics_schema import daily_words, emerging_terms
+from smokewatch.store.sql import chunks
+
+WINDOWS = (1, 7)
+BASELINE = 28  # days, which end where the window begins
+# Words come in bursts, and a word has too little history to say by how much.
+DISPERSION = 0.15
+ON_THE_DAY = 2  # posts, without which a word is not looked at
+
+Row = dict[str, Any]
+c = daily_words.c
+
+
+class Window(NamedTuple):
+    days: int
+    posts: int
+    baseline_posts: int
+
+
+def rising(db: Connection, day: date, sources: list[str], settings: SignalsSettings) -> list[Row]:
+    """Rows for `emerging_terms`. As with signals, each source is compared with its own past."""
+    days = [shift(day, -age) for age in range(BASELINE + max(WINDOWS))]
+    windows = {source: found for source in sources if (found := _windows(db, source, days))}
+    query = select(c.word).where(c.source.in_(windows), c.day == day, c.word != "")
+    words = db.scalars(query.group_by(c.word).having(func.sum(c.posts) >= ON_THE_DAY)).all()
+
+    observed: defaultdict[tuple[str, int], Counter[str]] = defaultdict(Counter)
+    expected: defaultdict[tuple[str, int], float] = defaultdict(float)
+    evidence: defaultdict[tuple[str, int], float] = defaultdict(float)
+    for source, some in ((source, some) for source in windows for some in chunks(words)):
+        sums = [
+            func.sum(case((c.day.between(days[last], days[first]), c.posts), else_=0))
+            for window in windows[source]
+            for first, last in ((0, window.days - 1), (window.days, window.days + BASELINE - 1))
+        ]
+        query = select(c.word, *sums).where(c.source == source, c.day.in_(days), c.word.in_(some))
+        found = {word: counts for word, *counts in db.execute(query.group_by(c.word))}
+        for index, window in enumerate(windows[source]):
+            for word in some:
+                now, before = found[word][2 * index : 2 * index + 2] if word in found else (0, 0)
+                before += 0.5 / len(windows)  # a new word is unlikely, not impossible
+                key = word, window.days
+                observed[key][source] = now
+                expected[key] += before * window.posts / window.baseline_posts
+                evidence[key] += before
+
+    keys = [
+        key
+        for key, counts in observed.items()
+        if counts.total() >= max(settings.min_posts, settings.term_ratio * expected[key])
+    ]
+    if not keys:
+        return []
+
+    import numpy as np
+
+    from smokewatch.analytics.forecast import tail
+
+    chances = tail(
+        np.array([observed[key].total() for key in keys], float),
+        np.array([expected[key] for key in keys]),
+        np.array([DISPERSION + 1 / evidence[key] for key in keys]),
+    )
+    rows: dict[str, Row] = {}
+    for chance, key in sorted(zip(chances, keys, strict=True), reverse=True):
+        if chance <= settings.alpha / len(observed):
+            rows[key[0]] = {
+                "day": day,
+                "term": key[0],
+                "days": key[1],
+                "observed": observed[key].total(),
+                "expected": round(expected[key], 2),
+                "sources": sorted(+observed[key]),
+            }
+    return [rows[term] for term in sorted(rows)]
+
+
+def _windows(db: Connection, source: str, days: list[date]) -> list[Window]:
+    """Those for which the source has posts, and enough history before them."""
+    query = select(c.day, c.posts).where(c.source == source, c.day.in_(days), c.word == "")
+    posts = dict(db.execute(query).all())
+    windows = []
+    for length in WINDOWS:
+        now = sum(posts.get(day, 0) for day in days[:length])
+        before = [posts[day] for day in days[length : length + BASELINE] if day in posts]
+        if now and len(before) >= MIN_HISTORY:
+            windows.append(Window(length, now, sum(before)))
+    return windows
+
+
+def save(db: Connection, day: date, rows: list[Row]) -> None:
+    db.execute(emerging_terms.delete().where(emerging_terms.c.day == day))
+    if rows:
+        db.execute(emerging_terms.insert(), rows)
+
+
+def misjudged(db: Connection, lexicon: Lexicon) -> dict[bool, list[str]]:
+    """The stored terms that this lexicon newly knows (True) or no longer knows (False)."""
+    wrong: dict[bool, list[str]] = {True: [], False: []}
+    for term, known in db.execute(select(*emerging_terms.c["term", "known"]).distinct()):
+        if lexicon.knows(term) != known:
+            wrong[not known].append(term)
+    return wrong

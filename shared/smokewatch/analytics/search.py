@@ -1,0 +1,77 @@
+"""Finding posts, within what the viewer may read."""
+
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Select, null
+
+from smokewatch.analytics.entries import PUBLIC
+from smokewatch.analytics.filters import Filters, found
+from smokewatch.analytics.query import parse, tagged
+from smokewatch.store.analytics_schema import entries, post_search
+from smokewatch.store.schema import posts
+
+MODERATORS_ONLY = frozenset({"severity", "author", "passage"})
+LAST_ID = 2**63 - 1
+
+
+@dataclass(frozen=True)
+class PostRow:
+    key: str
+    id: str
+    source: str
+    created_at: datetime | None
+    text: str
+    url: str | None
+    repost: bool
+    category: str
+    product: str
+    status: str
+    matched_terms: list[str]
+    claims: list[dict[str, str]]
+    private: bool
+    severity: str | None
+    author: str | None
+
+
+@dataclass(frozen=True)
+class Page:
+    posts: list[PostRow]
+    next: int | None
+
+
+def selection(
+    db: Connection, filters: Filters, query: str, series: str | None, *, moderator: bool
+) -> Select[Any]:
+    """The ids of the entries that a search finds."""
+    wanted = [parse(query)] if query.strip() else []
+    labels = [*([series] if series else []), *([] if moderator else [PUBLIC])]
+    return found(db, filters, [*wanted, *tagged(*labels)])
+
+
+def search(
+    db: Connection,
+    filters: Filters,
+    query: str = "",
+    series: str | None = None,
+    moderator: bool = False,
+    before: int | None = None,
+    limit: int = 50,
+) -> Page:
+    """Newest first, and undated posts last. For more, pass a page's `next` as `before`."""
+    names = [field.name for field in fields(PostRow)]
+    shown = [posts.c[n] if moderator or n not in MODERATORS_ONLY else null() for n in names]
+    # The text comes from the posts themselves, so one that is deleted is gone at once.
+    statement = (
+        selection(db, filters, query, series, moderator=moderator)
+        .join(posts, posts.c.seq == entries.c.post_seq)
+        .add_columns(*shown)
+    )
+    if not moderator:
+        statement = statement.where(~posts.c.private)
+    if before is not None:
+        statement = statement.where(post_search.c.rowid < min(max(before, 0), LAST_ID))
+    rows = db.execute(statement.order_by(post_search.c.rowid.desc()).limit(limit + 1)).all()
+    more = rows[limit - 1].rowid if len(rows) > limit else None
+    return Page([PostRow(*row[1:]) for row in rows[:limit]], more)
