@@ -56,7 +56,9 @@ def _is_records(value: object) -> bool:
 
 
 def _is_forum_post(value: object) -> bool:
-    return isinstance(value, dict) and "post_number" in value and ("raw" in value or "cooked" in value)
+    return (
+        isinstance(value, dict) and "post_number" in value and ("raw" in value or "cooked" in value)
+    )
 
 
 def _is_from_x(record: Mapping[str, Any]) -> bool:

@@ -71,5 +71,8 @@ def _ends_flat(id: str) -> bool:
 def _rounds_to(exact: str, id: str) -> bool:
     if _SCIENTIFIC.fullmatch(id):
         digits = len(id.lower().partition("e")[0]) - 2
-        return f"{float(exact):.{max(digits, 0)}e}" == f"{float(id.replace(',', '.')):.{max(digits, 0)}e}"
+        return (
+            f"{float(exact):.{max(digits, 0)}e}"
+            == f"{float(id.replace(',', '.')):.{max(digits, 0)}e}"
+        )
     return _ends_flat(id) and len(exact) == len(id) and abs(int(exact) - int(id)) < 10**4

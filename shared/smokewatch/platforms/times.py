@@ -108,7 +108,9 @@ def _from_words(text: str, day_first: bool | None) -> datetime | None:
             _ZONE_NOISE.sub("", text),
             default=default,
             dayfirst=bool(numeric and day_first),
-            tzinfos=lambda name, offset: _ZONE_HOURS[name] * 3600 if name and not offset else offset,
+            tzinfos=lambda name, offset: (
+                _ZONE_HOURS[name] * 3600 if name and not offset else offset
+            ),
         )
         for default in (EARLIEST, EARLIEST.replace(year=1984, month=3, day=2))
     )

@@ -1,0 +1,149 @@
+"""An archive's content as UTF-8, whatever it was compressed with and encoded in."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import re
+import statistics
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import BinaryIO
+
+from smokewatch.errors import UserError
+from smokewatch.platforms.payloads import MAX_RECORD_BYTES
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+BLOCK_BYTES = 2**20
+_REDDIT_WINDOW_LOG = 31
+_EIGHT_BIT = ("utf-8", "utf-8-sig", "cp1252")
+_SIXTEEN_BIT = ("utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_LINE_WITH_ACCENT = re.compile(rb"[\x80-\xff][^\r\n]{0,300}")
+_BZIP2 = re.compile(rb"BZh[1-9]1AY&SY")
+
+
+class Content:
+    """The decompressed bytes of a file. A damaged one ends early, and `fault` says why."""
+
+    def __init__(self, raw: BinaryIO, patient: bool) -> None:
+        """`patient` waits to fill each block, which would hold back a slow pipe's lines."""
+        self.fault: str | None = None
+        self._patient = patient
+        magic = raw.read(10)
+        raw.seek(0)
+        self._unpacked = _decompressor(raw, magic)
+        self._read = self._unpacked.read1 if self._unpacked else raw.read
+
+    @property
+    def compressed(self) -> bool:
+        return self._unpacked is not None
+
+    def blocks(self) -> Iterator[bytes]:
+        parts: list[bytes] = []
+        size = 0
+        try:
+            while part := self._read(BLOCK_BYTES - size):
+                parts.append(part)
+                size += len(part)
+                if size >= BLOCK_BYTES // 2 or not self._patient:
+                    yield b"".join(parts)
+                    parts, size = [], 0
+        except EOFError:
+            self.fault = "the compressed file is cut short here; the rest of it is missing"
+        except (OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
+            if not self.compressed:
+                raise
+            kind = "its checksum is wrong" if "CRC" in str(error) else "nothing later can be read"
+            self.fault = f"the compressed file is damaged: {kind}"
+        if parts:
+            yield b"".join(parts)
+
+
+def _decompressor(raw: BinaryIO, magic: bytes) -> io.BufferedIOBase | None:
+    if magic.startswith(b"\x1f\x8b"):
+        return gzip.GzipFile(fileobj=raw, mode="rb")
+    # pzstd opens with a skippable frame.
+    if magic.startswith(b"\x28\xb5\x2f\xfd") or magic[1:4] == b"\x2a\x4d\x18":
+        window: dict[int, int] = {zstd.DecompressionParameter.window_log_max: _REDDIT_WINDOW_LOG}
+        return zstd.ZstdFile(raw, options=window)
+    if magic.startswith(b"\xfd7zXZ"):
+        return lzma.LZMAFile(raw)
+    return bz2.BZ2File(raw) if _BZIP2.match(magic) else None
+
+
+def as_utf8(blocks: Iterator[bytes], encoding: str | None) -> Iterator[bytes]:
+    """The blocks in UTF-8, less the byte-order mark. Invalid UTF-8 is left for its record."""
+    at_start = True
+    for block in blocks:
+        wide = at_start and b"\0" in block[:4]
+        if encoding or wide or not block.isascii():
+            encoding = encoding or _detect(block, wide)
+            recoded = _recode(chain([block], blocks), encoding)
+            yield next(recoded, b"").removeprefix(codecs.BOM_UTF8)
+            yield from recoded
+            return
+        at_start = False
+        yield block
+
+
+def _detect(block: bytes, wide: bool) -> str:
+    """The encoding, judged where it first matters: a long file may open with ASCII alone."""
+    import chardet
+
+    marked = block.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if wide or marked:
+        samples, among = [block[:1000]], _EIGHT_BIT + _SIXTEEN_BIT
+    else:  # several lines, so that one damaged line does not speak for the file
+        samples = [line[0] + b"\n" for line in islice(_LINE_WITH_ACCENT.finditer(block), 5)]
+        among = _EIGHT_BIT + ()
+    return statistics.mode(
+        chardet.detect(sample, include_encodings=among)["encoding"] or "utf-8" for sample in samples
+    )
+
+
+def _recode(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+    try:
+        "a".encode(encoding)
+    except LookupError:
+        raise UserError(
+            f'"{encoding}" is no encoding. --encoding takes names such as utf-8, cp1252 or utf-16.'
+        ) from None
+    if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig", "ascii"):
+        yield from blocks
+        return
+    try:
+        yield from (text.encode() for text in codecs.iterdecode(blocks, encoding, "replace"))
+    except UnicodeError:
+        raise UserError(f"The file is not in {encoding}. Check --encoding.") from None
+
+
+def whole_lines(blocks: Iterable[bytes], content: Content) -> Iterator[bytes]:
+    """Blocks that end with a line. An overlong line keeps only enough of itself to be refused."""
+    rest = bytearray()
+    for block in blocks:
+        end = block.rfind(b"\n") + 1
+        if end:
+            yield b"".join([rest, memoryview(block)[:end]])
+            rest.clear()
+        if len(rest) <= MAX_RECORD_BYTES:
+            rest += memoryview(block)[end:]
+    if rest and not content.fault:
+        yield bytes(rest + b"\n")
+
+
+def line_feeds(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """The blocks, with Windows and old Mac line ends as line feeds."""
+    after_return = False
+    for block in filter(None, blocks):
+        ends_in_return = block.endswith(b"\r")
+        if after_return:
+            block = block.removeprefix(b"\n")
+        after_return = ends_in_return
+        yield block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
