@@ -5,7 +5,8 @@ from sqlalchemy import select
 from smokewatch.current_lexicon import CurrentLexicon
 from smokewatch.store.schema import posts
 from smokewatch_services.ingest.live import build_live
-from smokewatch_services.runner.embedded import Monitor
+from smokewatch_services.runner.monitor import open_monitor
+from smokewatch_services.runner.workers import PIPELINE
 from tests.live.payloads import skeet
 from tests.servers.base import wait_for
 
@@ -17,9 +18,9 @@ def test_edits_and_deletions_reach_the_store(make_context, jetstream):
         with context.store.read() as db:
             return set(db.scalars(select(posts.c.text)))
 
-    with Monitor(context) as monitor:
+    with open_monitor(context, PIPELINE) as monitor:
         worker, (intake,) = build_live(context, ["bluesky"], CurrentLexicon(context), False)
-        monitor.start(worker)
+        monitor.start([worker])
         jetstream.events += [
             *(skeet(number, f"I vape, take {number}") for number in range(3)),
             skeet(3, "I vape too", did="did:plc:bob"),

@@ -167,11 +167,14 @@ def matches(rule, texts):
     return all(texts & {text.strip('"') for text in group.split(" OR ")} for group in groups)
 
 
-WORDS = st.sampled_from([*(f"word{n}" * 3 for n in range(20)), "or", "two words", "-is:x", "🚬"])
+WORDS = st.sampled_from(
+    [*(f"word{n}" * 3 for n in range(8)), "or", "two words", "two", "words or", "-is:x", "🚬"]
+)
 
 
 @given(st.dictionaries(WORDS, st.lists(WORDS, max_size=12), min_size=1), st.sets(WORDS, max_size=4))
 def test_rules_match_exactly_what_the_keywords_do(cues, texts):
+    texts = texts | {word for text in texts for word in text.split()}
     keywords = [Keyword(text, text, tuple(needed)) for text, needed in cues.items()]
     rules = build_rules(keywords, (), XSettings(max_rule_length=128))
     expected = any(k.text in texts and (not k.cues or texts & set(k.cues)) for k in keywords)

@@ -89,7 +89,9 @@ def extend(db: Connection, source: str, collected: Iterable[Span]) -> None:
 
 def recall(db: Connection, source: str, what: str) -> str | None:
     """A note on a live source. It outlasts `forget --source`."""
-    return db.scalar(select(facts.c.value).where(facts.c.name == f"live/{source}/{what}"))
+    query = select(facts.c.value).where(facts.c.name == f"live/{source}/{what}")
+    value: str | None = db.scalar(query)
+    return value
 
 
 def note(db: Connection, source: str, what: str, value: str) -> None:

@@ -13,7 +13,10 @@ NAMES = ("bluesky", "x", "mastodon", "discourse")
 
 
 def build_live(
-    context: "Context", names: Iterable[str], screen: "CurrentLexicon | None", unfiltered: bool
+    context: "Context",
+    names: Iterable[str],
+    screen: "CurrentLexicon | None" = None,
+    unfiltered: bool = False,
 ) -> "tuple[Worker, list[Intake]]":
     """A worker that collects the named sources, and their intakes, which hold the summaries.
 

@@ -67,7 +67,8 @@ def _dig(value: Any, *names: str) -> Any:
 
 def _events(lines: Iterable[bytes]) -> Iterator[list[Parsed]]:
     """Each event's records, and none for a heartbeat."""
-    event, data = "", []
+    event = ""
+    data: list[bytes] = []
     for line in lines:
         field, _, value = line.partition(b":")
         if not line:

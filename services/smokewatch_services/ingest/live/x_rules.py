@@ -1,6 +1,7 @@
 """The lexicon as rules for X's filtered stream, which has no wildcards."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
 
 from smokewatch.errors import UserError
 from smokewatch.lexicon.lexicon import Keyword
@@ -19,22 +20,32 @@ def build_rules(
     room = settings.max_rule_length - len(suffix)
 
     plain = {keyword.text for keyword in keywords if not keyword.cues}
-    by_cues: dict[tuple[str, ...], list[str]] = {}
+    by_cues: dict[tuple[str, ...], set[str]] = {}
     for keyword in keywords:
-        # A post with a cue that is a keyword itself is matched by that.
-        if cues := tuple(cue for cue in keyword.cues if cue not in plain):
-            by_cues.setdefault(cues, []).append(keyword.text)
+        by_cues.setdefault(keyword.cues, set()).add(keyword.text)
 
-    rules = list(_groups(plain, room))
+    rules = list(_groups(_needed(plain, set()), room))
     for cues, texts in by_cues.items():
-        for group in _groups(texts, room // 2):
-            rules += [f"{group} {some}" for some in _groups(cues, room - _length(group) - 1)]
+        some_cues = _needed(set(cues), plain)
+        for group in _groups(_needed(texts, plain), room // 2):
+            rules += [f"{group} {some}" for some in _groups(some_cues, room - _length(group) - 1)]
     if len(rules) > settings.max_rules:
         raise UserError(
             f"The lexicon needs {len(rules):,} rules on X, and sources.x.max_rules is "
             f"{settings.max_rules:,}. Remove terms, or raise it if your plan allows."
         )
     return [rule + suffix for rule in rules]
+
+
+def _needed(texts: set[str], matched: set[str]) -> list[str]:
+    """Leave out a phrase that holds one of the others, or one that is `matched` anyway."""
+
+    def is_covered(text: str) -> bool:
+        words = text.split()
+        parts = {" ".join(words[a:b]) for a, b in combinations(range(len(words) + 1), 2)}
+        return bool(parts & matched or (parts - {text}) & texts)
+
+    return [text for text in texts if not is_covered(text)]
 
 
 def _groups(texts: Iterable[str], room: int) -> Iterator[str]:
