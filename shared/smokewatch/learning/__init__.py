@@ -1,0 +1,1 @@
+"""Learning from corrections. Only `learner`, and what it alone uses, imports river."""
