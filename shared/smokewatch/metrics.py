@@ -9,9 +9,10 @@ SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600)
 
 def origin(post: PostFields) -> str:
     """The `source` label of a post. Archives share one, since users name them freely."""
-    return post.platform if post.live else "archive"
+    return post.source if post.live else "archive"
 
 
+WORKER = Gauge("smokewatch_worker_info", "1 for the worker that this process runs.", ["worker"])
 POSTS = Counter("smokewatch_posts", "Posts that left a stage.", ["stage", "source"])
 SKIPPED = Counter("smokewatch_posts_skipped", "Posts passed over on purpose.", ["source", "reason"])
 LABELS = Counter("smokewatch_labels", "Labels given by the classifier.", ["head", "label"])
@@ -27,7 +28,7 @@ END_TO_END_SECONDS = Histogram(
 OUTAGE_RETRIES = Counter(
     "smokewatch_outage_retries", "Attempts that failed on an unreachable server.", ["task"]
 )
-JOB_FAILURES = Counter("smokewatch_job_failures", "Runs of a timed job that failed.", ["job"])
+JOB_FAILURES = Counter("smokewatch_job_failures", "Runs of a timed job that failed.", ["task"])
 CONSUMER_LAG = Gauge(
     "smokewatch_consumer_lag", "Messages waiting in this worker's partitions.", ["stage", "topic"]
 )

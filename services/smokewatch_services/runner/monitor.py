@@ -45,7 +45,7 @@ class Monitor:
 def open_monitor(
     context: Context, names: Iterable[str], *, probes: bool = False
 ) -> Iterator[Monitor]:
-    """Connects `context.send`. With cluster settings, the cluster's workers stand in for `names`."""
+    """Connects `context.send`. With cluster settings, its workers stand in for `names`."""
     with closing(context.store), ExitStack() as stack:
         context.store.check()
         workers: dict[str, Worker] = {}

@@ -1,0 +1,13 @@
+global:
+  scrape_interval: 15s
+  evaluation_interval: 15s
+
+rule_files:
+  - rules.yml
+
+scrape_configs:
+  - job_name: smokewatch
+    dns_sd_configs:
+      - names: [workers]
+        type: A
+        port: 9464

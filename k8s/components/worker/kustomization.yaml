@@ -1,0 +1,6 @@
+# Gives every worker's Deployment what they all share.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+patches:
+  - path: pod.yaml
+    target: {kind: Deployment, labelSelector: app.kubernetes.io/name=smokewatch}
