@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from functools import cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Table, select
+from sqlalchemy import Column, ColumnElement, Connection, select
 
 from smokewatch.events import Deletion, PostFields, digest
 from smokewatch.store.alerts import withdraw
@@ -74,8 +74,11 @@ def purge(db: Connection, doomed: Sequence[AnyRow], changes: Changes) -> None:
         changes.altered(row.source, row.day, row.author)
     for keys in chunks(row.key for row in doomed):
         withdraw(db, alerts.c.post_key.in_(keys))
-        for table in _dependents():
-            db.execute(table.delete().where(table.c.post_key.in_(keys)))
+        messages = select(posts.c.fingerprint).where(posts.c.key.in_(keys))
+        for column in _columns_named("post_fingerprint"):
+            db.execute(column.table.delete().where(column.in_(messages)))
+        for column in _columns_named("post_key"):
+            db.execute(column.table.delete().where(column.in_(keys)))
         db.execute(posts.delete().where(posts.c.key.in_(keys)))
 
 
@@ -92,8 +95,8 @@ def expire_tombstones(db: Connection, now: datetime) -> None:
 
 
 @cache
-def _dependents() -> list[Table]:
-    return [table for table in all_tables() if "post_key" in table.c]
+def _columns_named(name: str) -> list[Column[str]]:
+    return [table.c[name] for table in all_tables() if name in table.c]
 
 
 def _within(revision: int, limit: int | None) -> bool:

@@ -1,6 +1,7 @@
 """The core tables, the same on SQLite and PostgreSQL. Features keep theirs in modules beside this.
 
 Any table with a `post_key` column holds something about that post, and is purged with it.
+One with a `post_fingerprint` column is purged with any post that carries that message.
 """
 
 from datetime import UTC, datetime
