@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 
 from smokewatch.events import ClassifiedPost, Correction
 from smokewatch.labels import Head
+from smokewatch.learning.reports import Accuracy, live_accuracy
 from smokewatch.platforms.base import storable
 from smokewatch.records import MAX_TEXT_CHARS
 from smokewatch.store import review_queue
@@ -72,7 +73,7 @@ def label_page(
 ) -> Response:
     with context.store.read() as db:
         posts = review_queue.to_label(db, pool, CANDIDATES if pool == "uncertain" else 1)
-        accuracy = []
+        accuracy = live_accuracy(db)
     post = random.choice(posts) if posts else None
     return render(
         request, "review/label.html", pool=pool, post=post, accuracy=accuracy, saved=saved
@@ -109,3 +110,10 @@ def correct_labels(context: AppContext, viewer: Moderator, body: Corrections) ->
     corrections = [Correction(**dict(one)) for one in body.corrections]
     moderation.correct(context, viewer, corrections, sampled=body.sampled)
     return Taken(accepted=len(corrections))
+
+
+@router.get("/api/accuracy")
+def accuracy(context: AppContext) -> list[Accuracy]:
+    """How often the model agreed with moderators on the random sample, with a 95% interval."""
+    with context.store.read() as db:
+        return live_accuracy(db)

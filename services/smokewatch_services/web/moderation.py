@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from smokewatch.events import ClassifiedPost, Correction
 from smokewatch.labels import Head
+from smokewatch.learning.corrections import submit
 from smokewatch.platforms.base import storable
 from smokewatch.store import posts, review_queue, reviews
 from smokewatch.store.review_queue import QueuedAlert, View
@@ -77,8 +78,6 @@ def correct(
     context: Context, viewer: Viewer, corrections: Sequence[Correction], *, sampled: bool = False
 ) -> None:
     """Hand labels to the learner under the viewer's name, and log those on stored posts."""
-    from smokewatch.learning.corrections import submit
-
     with context.store.read() as db:
         signed = [
             correction.model_copy(update={"by": viewer.name, "id": _key(db, correction.id)})

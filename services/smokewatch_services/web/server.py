@@ -1,6 +1,5 @@
 """Listens, says where, and serves until the process stops."""
 
-import os
 import socket
 import sys
 import threading
@@ -25,9 +24,8 @@ class Server:
         try:
             self._socket = socket.create_server((host, port), family=family, backlog=1024)
         except OSError as error:
-            cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "No such address"
             raise UserError(
-                f"Cannot listen on {host}, port {port}: {cause}. "
+                f"Cannot listen on {host}, port {port}: {error.strerror}. "
                 "Choose another with --host or --port."
             ) from error
         # Connections inherit this. Without it, a reply in two parts waits 40 ms for an ACK.

@@ -52,21 +52,25 @@ save?.form.addEventListener("input", () => {
 const alertId = find("[data-alert]")?.dataset.alert;
 let claimedAt = -Infinity;
 let submitting = false;
+let sent = Promise.resolve();
 
+// In turn, so that a slow claim cannot undo a release. A refresh shows a refusal or an outage.
 function send(action) {
-  return fetch(`/api/alerts/${alertId}`, {
+  const request = {
     method: "POST",
     headers: { "Content-Type": "application/json", "X-CSRF-Token": find("meta[name=csrf]").content },
     body: JSON.stringify({ action }),
-    keepalive: true,
-  });
+    signal: AbortSignal.timeout(30_000),
+  };
+  sent = sent.then(() => fetch(`/api/alerts/${alertId}`, request)).catch(() => {});
+  return sent;
 }
 
 function claim() {
   if (submitting || document.hidden || !find("#claimable")) return;
   if (performance.now() - claimedAt < RENEW_MS) return;
   claimedAt = performance.now();
-  send("claim").finally(refresh).catch(() => {}); // the refresh shows who has it, or the outage
+  send("claim").then(refresh);
 }
 
 if (alertId) {
@@ -74,12 +78,13 @@ if (alertId) {
   for (const type of ["keyup", "pointermove", "scroll", "visibilitychange"]) {
     document.addEventListener(type, claim, { passive: true });
   }
+  addEventListener("pageshow", () => (submitting = false));
   addEventListener("submit", (event) => (submitting = event.target.method === "post"));
   document.addEventListener("click", (event) => {
     const leaving = event.target.closest("a[href]:not([target])");
     if (!leaving || !find("#claimable") || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     submitting = true;
-    send("release").catch(() => {}).then(() => location.assign(leaving.href));
+    send("release").then(() => location.assign(leaving.href));
   });
 }
