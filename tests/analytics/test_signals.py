@@ -152,6 +152,22 @@ def test_a_live_spike_pages_only_in_the_present(make_context, days_later, pages)
     assert (gap.start.date(), gap.end.date()) == (day(9), day(12))
 
 
+def test_the_end_of_an_overlap_between_two_files_is_no_spike(make_context):
+    context = make_context()
+    saw(context, dict.fromkeys(range(14), 1000), "january")
+    saw(context, dict.fromkeys(range(15), 1000), "all")
+    store(context, *steady(range(14), 10, source="january"), *posts(14, 10, source="all"))
+    assert not series(context)
+
+
+def test_days_emptied_by_retention_are_not_taken_for_quiet_ones(make_context):
+    context = make_context(privacy={"retention_days": 3})
+    context.now = lambda: START + timedelta(days=30, hours=13)
+    saw(context, dict.fromkeys(range(31), 1000), live=True)
+    store(context, *steady(range(28, 31), 10))
+    assert not series(context)
+
+
 def test_a_lexicon_change_raises_no_spike_and_hides_none(make_context):
     context = make_context()
     new = {"lexicon_version": "lexicon-2"}

@@ -34,8 +34,12 @@ class ClaimDay:
 def claims(db: Connection, filters: Filters, relation: str | None = None) -> list[ClaimRow]:
     """Largest first. Undated posts count unless a date is asked for."""
     claim = c["item", "condition", "relation"]
-    query = select(*claim, func.sum(c.posts)).where(*filters.on(daily_claims, undated=True))
-    rows = [ClaimRow(*row) for row in db.execute(query.group_by(*claim).order_by(*claim))]
+    query = select(*claim, func.sum(c.posts).label("posts")).where(
+        *filters.on(daily_claims, undated=True)
+    )
+    rows = [
+        ClaimRow(**row._asdict()) for row in db.execute(query.group_by(*claim).order_by(*claim))
+    ]
     return sorted((r for r in rows if relation in (None, "", r.relation)), key=lambda r: -r.posts)
 
 

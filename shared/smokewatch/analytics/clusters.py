@@ -35,7 +35,8 @@ def clusters(db: Connection, filters: Filters, limit: int = 20) -> list[Cluster]
     if total <= FEW_POSTS:
         sizes = found(db, filters, tagged(PUBLIC)).with_only_columns(c.message, func.count())
         sizes = sizes.group_by(c.message).having(func.count() > 1)
-        largest = db.execute(sizes.order_by(func.count().desc(), c.message).limit(limit)).all()
+        sizes = sizes.order_by(func.count().desc(), c.message).limit(limit)
+        largest = [(message, size) for message, size in db.execute(sizes)]
     else:
         largest = _largest(db, filters, limit)
 

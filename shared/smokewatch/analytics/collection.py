@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 
 from sqlalchemy import Connection, func, select
 
+from smokewatch.analytics import state
 from smokewatch.analytics.days import UNDATED, Step, midnight, period_of, shift
 from smokewatch.analytics.filters import Filters, source_names
 from smokewatch.store import coverage
@@ -43,6 +44,9 @@ class Collection:
     shares: dict[date, float] = field(default_factory=dict)
     spans: list[coverage.Span] = field(default_factory=list)
     lexicons: dict[date, set[str]] = field(default_factory=dict)
+    # An archive's days with no post, when another source has some. A post is stored once, so
+    # where two files overlap, the second looks empty.
+    doubtful: set[date] = field(default_factory=set)
 
     def exposure(self, day: date) -> float:
         """What a day's counts are in proportion to: 0 if they cannot be judged."""
@@ -55,7 +59,8 @@ class Collection:
 
     def is_history(self, day: date) -> bool:
         enough = SHARE_FOR_COUNT if self.seen is None else SHARE_FOR_RATE
-        return self.shares.get(day, 0) >= enough and self.exposure(day) > 0
+        whole = self.shares.get(day, 0) >= enough and day not in self.doubtful
+        return whole and self.exposure(day) > 0
 
     def lexicon_changes(self) -> Iterator[tuple[date, str]]:
         """Each version, on a day when the week of posts before it had not used it."""
@@ -86,7 +91,7 @@ class SourceHealth:
     source: str
     live: bool
     prefiltered: bool
-    state: str  # "archive", or as in store.coverage.Health
+    state: str  # "archive", "unwatched" (it has no heartbeat), or as in store.coverage.Health
     reason: str | None
     last_heard: datetime | None
     first_day: date | None
@@ -122,13 +127,20 @@ def collections(db: Connection, source: str | None = None) -> list[Collection]:
         one.lexicons.setdefault(day, set()).add(lexicon)
 
     number = (seen.c.hour - (seen.c.hour % 24 + 24) % 24).label("number")  # rounds down before 1970
+    busy = {day for one in found.values() for day in one.posts}
+    expired = date.fromordinal(state.number(db, "expired") or 1)
     for name, one in found.items():
         if name in known and not known[name].prefiltered:
-            query = select(number, func.sum(seen.c.posts)).where(seen.c.source == name)
-            rows = db.execute(query.group_by(number))
+            totals = select(number, func.sum(seen.c.posts)).where(seen.c.source == name)
+            rows = db.execute(totals.group_by(number))
             one.seen = {day_of(hour): int(total) for hour, total in rows} or None
         one.spans = coverage.spans(db, name) if one.live else []
         one.shares = _shares(one.spans) or archive_shares(one.posts | (one.seen or {}))
+        if not one.live:
+            one.doubtful = (one.shares.keys() & busy) - one.posts.keys()
+        # Retention takes the posts and leaves the totals. An archive's all go at once.
+        if expired > UNDATED and (one.live or not one.posts):
+            one.shares = {day: s for day, s in one.shares.items() if one.live and day > expired}
     return list(found.values())
 
 

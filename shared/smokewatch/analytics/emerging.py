@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from datetime import date
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, case, func, select
+from sqlalchemy import Connection, bindparam, case, func, select
 
 from smokewatch.analytics.collection import MIN_HISTORY
 from smokewatch.analytics.days import shift
@@ -21,6 +21,25 @@ ON_THE_DAY = 2  # posts, without which a word is not looked at
 
 Row = dict[str, Any]
 c = daily_words.c
+
+
+# Built once, since they are run for every day of an archive.
+_DAYS = [c.source == bindparam("source"), c.day.in_(bindparam("days", expanding=True))]
+_TOTALS = select(c.day, c.posts).where(*_DAYS, c.word == "")
+_AGES = [ages for n in WINDOWS for ages in ((0, n - 1), (n, n + BASELINE - 1))]
+_SUMS = (
+    select(
+        c.word,
+        *(
+            func.sum(
+                case((c.day.between(bindparam(f"d{old}"), bindparam(f"d{new}")), c.posts), else_=0)
+            )
+            for new, old in _AGES
+        ),
+    )
+    .where(*_DAYS, c.word.in_(bindparam("words", expanding=True)))
+    .group_by(c.word)
+)
 
 
 class Window(NamedTuple):
@@ -40,16 +59,11 @@ def rising(db: Connection, day: date, sources: list[str], settings: SignalsSetti
     expected: defaultdict[tuple[str, int], float] = defaultdict(float)
     evidence: defaultdict[tuple[str, int], float] = defaultdict(float)
     for source, some in ((source, some) for source in windows for some in chunks(words)):
-        sums = [
-            func.sum(case((c.day.between(days[last], days[first]), c.posts), else_=0))
-            for window in windows[source]
-            for first, last in ((0, window.days - 1), (window.days, window.days + BASELINE - 1))
-        ]
-        query = select(c.word, *sums).where(c.source == source, c.day.in_(days), c.word.in_(some))
-        found = {word: counts for word, *counts in db.execute(query.group_by(c.word))}
-        for index, window in enumerate(windows[source]):
+        held = _sums(db, source, days, some)
+        for window in windows[source]:
+            index = WINDOWS.index(window.days)
             for word in some:
-                now, before = found[word][2 * index : 2 * index + 2] if word in found else (0, 0)
+                now, before = held[word][2 * index : 2 * index + 2] if word in held else (0, 0)
                 before += 0.5 / len(windows)  # a new word is unlikely, not impossible
                 key = word, window.days
                 observed[key][source] = now
@@ -87,10 +101,16 @@ def rising(db: Connection, day: date, sources: list[str], settings: SignalsSetti
     return [rows[term] for term in sorted(rows)]
 
 
+def _sums(db: Connection, source: str, days: list[date], words: list[str]) -> dict[str, Any]:
+    """Each word's posts in each window, and in the baseline before it."""
+    values = {f"d{age}": days[age] for ages in _AGES for age in ages}
+    rows = db.execute(_SUMS, {"source": source, "days": days, "words": words} | values).all()
+    return {row[0]: row[1:] for row in rows}
+
+
 def _windows(db: Connection, source: str, days: list[date]) -> list[Window]:
     """Those for which the source has posts, and enough history before them."""
-    query = select(c.day, c.posts).where(c.source == source, c.day.in_(days), c.word == "")
-    posts = dict(db.execute(query).all())
+    posts = dict(db.execute(_TOTALS, {"source": source, "days": days}).all())
     windows = []
     for length in WINDOWS:
         now = sum(posts.get(day, 0) for day in days[:length])

@@ -6,7 +6,8 @@ and the fits are weighed by their evidence. That is what keeps a short history c
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,15 +15,21 @@ from scipy.special import betainc, gammaln
 
 Array = NDArray[np.float64]
 
-# The squared coefficient of variation of a day's true rate, and its prior weight.
-_DISPERSIONS = np.array([0.002, 0.008, 0.02, 0.045, 0.1, 0.2, 0.45, 1, 2.5])
-_WEIGHTS = np.array([3, 3, 3, 3, 3, 2, 1.5, 1, 0.5])
-DISPERSION = np.tile(_DISPERSIONS, 3)
-LOG_PRIOR = np.log(np.tile(_WEIGHTS, 3))
 
-# Prior standard deviations, on the log scale: no cycle, a weekend, or each weekday on its own.
-WEEKEND = np.repeat([0.05, 0.5, 0.5], len(_DISPERSIONS))
-WEEKDAY = np.repeat([0.02, 0.08, 0.6], len(_DISPERSIONS))
+class Grid(NamedTuple):
+    dispersion: Array  # the squared coefficient of variation of a day's true rate
+    weight: Array  # before the evidence
+    weekend: Array  # this and the next are prior standard deviations, on the log scale
+    weekday: Array
+
+
+_DISPERSIONS = {0.002: 3, 0.008: 3, 0.02: 3, 0.045: 3, 0.1: 3, 0.2: 2, 0.45: 1.5, 1: 1, 2.5: 0.5}
+_CYCLES = [(0.05, 0.02), (0.5, 0.08), (0.5, 0.6)]  # none, a weekend, or each weekday on its own
+FULL = Grid(*np.array([(*d, *cycle) for d in _DISPERSIONS.items() for cycle in _CYCLES]).T)
+# Assumes next to no overdispersion, so it flatters any rise. It serves to rule most out cheaply.
+ROUGH = Grid(*np.array([(0.002, 1, *cycle) for cycle in _CYCLES]).T)
+
+# More prior standard deviations.
 LEVEL = 10.0
 TREND = 0.2  # over four weeks
 DRIFT = 0.08  # of the level, from one fortnight to the next
@@ -44,15 +51,27 @@ class History:
     sample: float = 1.0  # the share of a usual day that the day under test holds so far
 
 
-def forecast(histories: Sequence[History], observed: Array) -> tuple[Array, Array]:
-    """For each series: the count expected of all the sources, and the chance of `observed`+."""
-    evidence, mean, spread = LOG_PRIOR, np.zeros(1), np.zeros(1)
+def forecast(histories: Sequence[History], observed: Array, level: float) -> tuple[Array, Array]:
+    """For each series: the count expected of all the sources, and the chance of `observed` or more.
+
+    Both are exact only where that chance is under `level`.
+    """
+    capped = [replace(history, counts=_capped(history)) for history in histories]
+    expected, chance = _average(capped, observed, ROUGH)
+    if (rising := chance < 2 * level).any():
+        some = [replace(history, counts=history.counts[rising]) for history in capped]
+        expected[rising], chance[rising] = _average(some, observed[rising], FULL)
+    return expected, chance
+
+
+def _average(histories: Sequence[History], observed: Array, grid: Grid) -> tuple[Array, Array]:
+    evidence, mean, spread = np.log(grid.weight), np.zeros(1), np.zeros(1)
     for history in histories:
-        fit, expected, variance = _fit(history)
+        fit, expected, variance = _fit(history, grid)
         evidence, mean = evidence + fit, mean + expected
         # Part of a day swings more than a whole one. News reaches all sources at once, so their
         # swings add in full.
-        swing = DISPERSION / history.sample
+        swing = grid.dispersion / history.sample
         spread = spread + expected * np.sqrt(swing + variance + swing * variance)
     weights = np.exp(evidence - evidence.max(axis=1, keepdims=True))
     weights /= weights.sum(axis=1, keepdims=True)
@@ -65,12 +84,12 @@ def tail(observed: Array, mean: Array, dispersion: Array) -> Array:
     return np.asarray(betainc(observed, 1 / dispersion, mean / (mean + 1 / dispersion)))
 
 
-def _fit(history: History) -> tuple[Array, Array, Array]:
+def _fit(history: History, grid: Grid) -> tuple[Array, Array, Array]:
     """By series and grid point: log evidence, the day's mean, and the variance of its log."""
-    design, today, precision = _design(history)
+    design, today, precision = _design(history, grid)
     # Half a post in all keeps a series that was never seen from being impossible.
-    y = (_capped(history) + 0.5 * history.exposure / history.exposure.sum())[:, None, :]
-    size = 1 / DISPERSION[:, None]
+    y = (history.counts + 0.5 * history.exposure / history.exposure.sum())[:, None, :]
+    size = 1 / grid.dispersion[:, None]
     offset = np.log(history.exposure) + np.log(
         y.sum(axis=2, keepdims=True) / history.exposure.sum()
     )
@@ -97,20 +116,20 @@ def _fit(history: History) -> tuple[Array, Array, Array]:
     return evidence, level * np.exp(beta @ today), variance @ today
 
 
-def _design(history: History) -> tuple[Array, Array, Array]:
+def _design(history: History, grid: Grid) -> tuple[Array, Array, Array]:
     """The earlier days' rows, the row of the day under test, and each column's prior precision."""
     ages = np.append(history.ages, 0)
     weekdays = (history.weekday - ages) % 7
     columns: list[tuple[NDArray[np.generic], float | Array]] = [
         (np.ones(len(ages)), LEVEL),
         ((ages - history.ages.mean()) / 28, TREND),
-        (weekdays >= 5, WEEKEND),
-        *((weekdays == weekday, WEEKDAY) for weekday in range(7)),
+        (weekdays >= 5, grid.weekend),
+        *((weekdays == weekday, grid.weekday) for weekday in range(7)),
         *((ages > age, DRIFT) for age in (14, 28, 42)),
         *((ages >= age, LEXICON_STEP) for age in history.lexicon_changes),
     ]
     rows = np.column_stack([values for values, _ in columns]).astype(float)
-    deviations = np.column_stack([np.broadcast_to(prior, DISPERSION.shape) for _, prior in columns])
+    deviations = np.array([prior + np.zeros(len(grid.weight)) for _, prior in columns]).T
     return rows[:-1], rows[-1], deviations**-2.0
 
 

@@ -1,7 +1,7 @@
 """The language of topics and searches. docs/signals.md gives its syntax."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -44,6 +44,7 @@ class Not:
 
 
 Query = Phrase | Every | Either | Not
+Test = Callable[[str, set[str]], bool]
 
 
 @lru_cache(maxsize=10_000)
@@ -135,22 +136,44 @@ def _phrase(piece: str) -> Query:
     return Either((Phrase(tokens), Phrase((*first, plural))))
 
 
-def matcher(query: Query) -> Callable[[str], object]:
-    """Tests `bare` tokens, with a space at each end, as the search index would."""
+def matcher(query: Query) -> Test:
+    """Tests a post's `bare` tokens as the search index would.
+
+    They are given twice: as a line with a space at each end, and as a set.
+    """
     if isinstance(query, Phrase):
         return _any_of([query])
     if isinstance(query, Not):
         inner = matcher(query.part)
-        return lambda line: not inner(line)
+        return lambda line, tokens: not inner(line, tokens)
     if isinstance(query, Every):
-        each = [matcher(part) for part in query.parts]
-        return lambda line: all(test(line) for test in each)
-    phrases = [part for part in query.parts if isinstance(part, Phrase)]
-    tests = [_any_of(phrases)] if phrases else []
-    tests += [matcher(part) for part in query.parts if not isinstance(part, Phrase)]
-    return tests[0] if len(tests) == 1 else lambda line: any(test(line) for test in tests)
+        return _until(False, [matcher(part) for part in query.parts])
+    phrases = _any_of([part for part in query.parts if isinstance(part, Phrase)])
+    others = [matcher(part) for part in query.parts if not isinstance(part, Phrase)]
+    return _until(True, [phrases, *others]) if others else phrases
 
 
-def _any_of(phrases: Iterable[Phrase]) -> Callable[[str], object]:
+def _until(decisive: bool, tests: list[Test]) -> Test:
+    def test(line: str, tokens: set[str]) -> bool:
+        for one in tests:  # three times as fast as any() over a generator
+            if one(line, tokens) is decisive:
+                return decisive
+        return not decisive
+
+    return test
+
+
+def _any_of(phrases: list[Phrase]) -> Test:
+    """Every post meets every topic, so a set of first words spares most of them the pattern."""
+    stems = [f" {p.tokens[0]}" for p in phrases if p.prefix and len(p.tokens) == 1]
+    firsts = {p.tokens[0] for p in phrases if not p.prefix or len(p.tokens) > 1}
     ways = (re.escape(" ".join(p.tokens)) + ("" if p.prefix else " ") for p in phrases)
-    return re.compile(f" (?:{'|'.join(ways)})").search
+    search = re.compile(f" (?:{'|'.join(ways)})").search
+
+    def test(line: str, tokens: set[str]) -> bool:
+        for stem in stems:
+            if stem in line:
+                return True
+        return not firsts.isdisjoint(tokens) and search(line) is not None
+
+    return test

@@ -53,12 +53,12 @@ def moves(db: Connection, filters: Filters) -> list[Move]:
     """The changes of status that posts within the filters brought about."""
     table, posts = schema.moves, schema.posts
     pair = table.c["before", "after"]
-    query = select(*pair, func.count()).where(*filters.on(table, undated=True))
+    query = select(*pair, func.count().label("moves")).where(*filters.on(table, undated=True))
     if conditions := filters.but(start=None, end=None, distinct=False).on(entries, undated=True):
         post = select(posts.c.seq).where(posts.c.key == table.c.post_key).correlate(table)
         its_entry = entries.c.post_seq == post.scalar_subquery()
         query = query.where(exists(select(1).where(its_entry, *conditions)))
-    return [Move(*row) for row in db.execute(query.group_by(*pair).order_by(*pair))]
+    return [Move(**row._asdict()) for row in db.execute(query.group_by(*pair).order_by(*pair))]
 
 
 def profiles(db: Connection, filters: Filters) -> list[ProfileRow]:

@@ -107,7 +107,7 @@ def _apply_topics(store: Store) -> None:
         )
         rows = db.execute(query.execution_options(yield_per=CHUNK))
         changed = (
-            seq for seq, old, private, tokens in rows if tagger(tokens, private=private) != old
+            row.post_seq for row in rows if tagger(row.tokens, private=row.private) != row.topics
         )
         for seqs in chunks(changed):
             with store.write() as writing:

@@ -1,12 +1,13 @@
 """Signals: found in the roll-ups, stored, announced and withdrawn."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import date, datetime
 from functools import partial
+from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Table, func, select
 
 from smokewatch.analytics.collection import Collection
 from smokewatch.analytics.days import midnight, shift
@@ -123,10 +124,10 @@ def _series(db: Connection, period: Filters, standing: int) -> dict[str, dict[da
     """Posts up to a standing, by source, day and series."""
     counts: dict[str, dict[date, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     c = daily_counts.c
-    parts = [
+    parts: list[tuple[Table, Filters, list[Any], Callable[..., str]]] = [
         (daily_counts, period, [c.category], "category:{}".format),
         (daily_counts, period, [c.product], "product:{}".format),
-        (daily_claims, period, daily_claims.c["item", "relation", "condition"], claim_series),
+        (daily_claims, period, [*daily_claims.c["item", "relation", "condition"]], claim_series),
         *(
             (daily_counts, period.but(topic=t.name), [c.topic], "topic:{}".format)
             for t in topics(db)

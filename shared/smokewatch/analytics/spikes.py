@@ -89,7 +89,8 @@ def spikes(day: date, streams: Sequence[Stream], settings: SignalsSettings) -> l
                 sample=min(1 / float(np.median(exposure)), 1),
             )
         )
-    expected, chances = forecast(histories, np.array([observed[name] for name in names], float))
+    totals = np.array([observed[name] for name in names], float)
+    expected, chances = forecast(histories, totals, settings.alpha)
 
     # Benjamini and Hochberg's rule, over every series that is common enough ever to be tested.
     family = sum(posts >= settings.min_posts for posts in in_all.values())

@@ -13,7 +13,7 @@ from smokewatch.analytics.entries import Entry, Standing
 from smokewatch.labels import ABOUT_TOBACCO
 from smokewatch.store import analytics_schema as tables
 from smokewatch.store.changes import mark_days
-from smokewatch.store.sql import chunks, insert, upsert
+from smokewatch.store.sql import chunks, upsert
 
 Key = tuple[Any, ...]
 SUMS = np.dtype("<i8")
@@ -64,17 +64,8 @@ class Tally:
         mark_days(db, ((source, day) for day, source, *_ in changes[tables.daily_versions]))
         self._save_profiles(db, changes.pop(tables.daily_profiles, Counter()))
         for table, counter in changes.items():
-            names = table.primary_key.columns.keys()
-            rows = [
-                dict(zip(names, key, strict=True), posts=change)
-                for key, change in sorted(counter.items())
-                if change
-            ]
-            if rows:
-                statement = insert(db, table)
-                total = {"posts": table.c.posts + statement.excluded.posts}
-                db.execute(statement.on_conflict_do_update(index_elements=names, set_=total), rows)
-            _drop_empty(db, table, [row for row in rows if row["posts"] < 0])
+            _add(db, table, counter)
+            _drop_empty(db, table, [key for key, change in counter.items() if change < 0])
 
     def _save_profiles(self, db: Connection, changes: Counter[Key]) -> None:
         table = tables.daily_profiles
@@ -92,14 +83,33 @@ class Tally:
             for key, posts in changes.items()
         ]
         upsert(db, table, rows, update=["posts", "sums"])
-        _drop_empty(db, table, [row for row in rows if not row["posts"]])
+        _drop_empty(db, table, [key for key, posts in changes.items() if not posts])
 
 
 def _could_be_a_term(word: str) -> bool:
     return not word or (len(word) > 2 and "'" not in word and not word.lstrip("#").isdigit())
 
 
-def _drop_empty(db: Connection, table: Table, rows: list[dict[str, Any]]) -> None:
-    if rows:
-        same = [column == bindparam(column.name) for column in table.primary_key]
+def _add(db: Connection, table: Table, changes: Counter[Key]) -> None:
+    """Straight to the driver: there are many rows, and SQLAlchemy would double their cost."""
+    rows = [(*key, change) for key, change in changes.items() if change]
+    if not rows:
+        return
+    keys, sqlite = table.primary_key.columns.keys(), db.dialect.name == "sqlite"
+    if sqlite and "day" in keys:
+        at = keys.index("day")
+        rows = [(*row[:at], row[at].isoformat(), *row[at + 1 :]) for row in rows]
+    names, marks = ", ".join(keys), ", ".join(["?" if sqlite else "%s"] * (len(keys) + 1))
+    db.exec_driver_sql(
+        f"INSERT INTO {table.name} ({names}, posts) VALUES ({marks}) "
+        f"ON CONFLICT ({names}) DO UPDATE SET posts = {table.name}.posts + excluded.posts",
+        rows,
+    )
+
+
+def _drop_empty(db: Connection, table: Table, keys: list[Key]) -> None:
+    if keys:
+        names = table.primary_key.columns.keys()
+        same = [table.c[name] == bindparam(name) for name in names]
+        rows = [dict(zip(names, key, strict=True)) for key in keys]
         db.execute(table.delete().where(*same, table.c.posts == 0), rows)

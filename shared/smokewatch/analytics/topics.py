@@ -78,8 +78,11 @@ class Tagger:
 
     def __call__(self, tokens: str, *, private: bool) -> str:
         line = f" {bare(tokens)} "
+        held = set(line.split())
         # An analyst could read a private post, word by word, from the counts of their own topics.
-        names = [t.name for t, test in self._tests if (t.bundled or not private) and test(line)]
+        names = [
+            t.name for t, test in self._tests if (t.bundled or not private) and test(line, held)
+        ]
         return " ".join(["", *names, ""])
 
 

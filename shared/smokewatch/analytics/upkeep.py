@@ -5,7 +5,7 @@ from collections import defaultdict
 from datetime import date
 from functools import cached_property
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select, true
 
 from smokewatch.analytics import emerging, signals, state, text_index
 from smokewatch.analytics.collection import LOOK_BACK, collections
@@ -80,13 +80,15 @@ class Findings:
             upsert(db, due_days, [{"day": day, "mark": mark} for day in sorted(due)])
             db.execute(changed_days.delete().where(changed_days.c.seq <= last))
             state.put(db, "settings", edition)
+            if days := settings.privacy.retention_days:
+                expired = self._context.now().toordinal() - int(days)
+                state.put(db, "expired", max(expired, state.number(db, "expired")))
 
     def _redo_some(self, after: date | None) -> date | None:
         """Redo the next stretch of due days, and return its last."""
         settings = self._context.settings
         with self._store.read() as db:
-            query = select(due_days).where(*([due_days.c.day > after] if after else []))
-            due = dict(db.execute(query.order_by(due_days.c.day).limit(DAYS_AT_ONCE)).all())
+            due = _due(db, due_days.c.day > after if after else true())
             if not due:
                 return None
             first = min(due)
@@ -110,7 +112,7 @@ class Findings:
         live, now = {one.source for one in collected if one.live}, self._context.now()
         with self._store.write() as db:
             # A day that is no longer due was redone meanwhile, perhaps from newer posts.
-            marks = dict(db.execute(select(due_days).where(due_days.c.day.in_(days))).all())
+            marks = _due(db, due_days.c.day.in_(days))
             for day in sorted(marks):
                 if day != UNDATED:
                     signals.save(db, day, found[day], live, now)
@@ -137,6 +139,11 @@ class Findings:
                     db.execute(emerging_terms.update().where(which).values(known=known))
             state.put(db, "lexicon", lexicon.version)
             state.advance(db, "findings")
+
+
+def _due(db: Connection, which: ColumnElement[bool]) -> dict[date, int]:
+    query = select(due_days).where(which).order_by(due_days.c.day).limit(DAYS_AT_ONCE)
+    return {row.day: row.mark for row in db.execute(query)}
 
 
 def _publish(db: Connection, day: date, cells: list[Count]) -> None:

@@ -130,21 +130,19 @@ def counts(db: Connection, filters: Filters) -> list[Count]:
     cell = c["day", "source", "category", "product"]
     distinct = case((c.standing <= filters.message_standing, c.posts), else_=0)
     query = (
-        select(*cell, func.sum(c.posts), func.sum(distinct))
+        select(*cell, func.sum(c.posts).label("posts"), func.sum(distinct).label("distinct"))
         .where(*filters.but(distinct=False).on(daily_counts, undated=True))
         .group_by(*cell)
         .order_by(*cell)
     )
     rows = [
-        Count(
-            day=None if day == UNDATED else day,
-            source=source,
-            category=category,
-            product=product,
-            posts=posts,
-            distinct=messages,
-            seen=seen[source].get(day),
+        Count.model_validate(
+            row._asdict()
+            | {
+                "day": None if row.day == UNDATED else row.day,
+                "seen": seen[row.source].get(row.day),
+            }
         )
-        for day, source, category, product, posts, messages in db.execute(query)
+        for row in db.execute(query)
     ]
     return sorted(rows, key=lambda row: row.day is None)
