@@ -90,11 +90,15 @@ class Kafka(Server):
     def command(self):
         return [*self.java, "kafka.Kafka", "server.properties"]
 
+    def stop(self):
+        self.process.kill()  # an orderly stop is slow, and a crash is the harder test
+        self.process.wait()
+
     def ready(self):
         if not super().ready():
             return False
         try:
             with KafkaAdminClient(bootstrap_servers=self.address) as admin:
-                return bool(admin.describe_cluster()["brokers"])
+                return "probe" in admin.list_group_offsets("probe")  # the last part to come up
         except KafkaError:
             return False

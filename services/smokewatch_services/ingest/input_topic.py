@@ -34,7 +34,11 @@ log = logging.getLogger(__name__)
 
 NAME = "input"
 
-Name = Annotated[str, msgspec.Meta(max_length=MAX_NAME_CHARS // 4)] | int | None
+Name = (
+    Annotated[str, msgspec.Meta(max_length=MAX_NAME_CHARS // 4)]  # normalising can lengthen it
+    | Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
+    | None
+)
 Hour = Annotated[int, msgspec.Meta(ge=0, le=hour_of(LATEST))]
 
 

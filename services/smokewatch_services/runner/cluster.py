@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 
+from smokewatch import metrics
 from smokewatch.bus import wire
 from smokewatch.bus.publisher import Publisher
 from smokewatch.errors import Unavailable, UserError
@@ -37,6 +38,8 @@ def run_worker(context: Context, name: str, sources: Sequence[str] = ()) -> None
             "A worker needs kafka.servers, database_url and secret_key. "
             "`smokewatch run` does all the work in one process, with no server."
         )
+    for label in sources or [name]:
+        metrics.WORKER.labels(label).set(1)
     checks: list[health.Check] = [_starting]
     background = Background(context)
     with (

@@ -4,18 +4,34 @@ import logging
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from kafka import errors
 from kafka.net.compat import KafkaNetClient
+from kafka.net.manager import KafkaConnectionManager
+from kafka.net.selector import NetworkSelector
 
 from smokewatch.errors import Unavailable, UserError
 from smokewatch.settings.cluster import KafkaSettings
 
+CONNECT_SECONDS = 8
 REQUEST_SECONDS = 10
 
 # It logs every failed attempt, several times a second. Callers report an outage once a wait.
 logging.getLogger("kafka").setLevel(logging.CRITICAL)
+
+
+class _Connections(KafkaConnectionManager):  # type: ignore[misc]
+    """Remembers why a connection failed, which a client reports only as a timeout."""
+
+    failure: Exception | None = None
+
+    def get_connection(self, *args: Any, **options: Any) -> Any:
+        connection = super().get_connection(*args, **options)
+        if not self.bootstrapped:
+            connection.init_future.add_errback(partial(setattr, self, "failure"))
+        return connection
 
 
 def open_client(kind: Any, settings: KafkaSettings, *topics: str, **options: Any) -> Any:
@@ -23,8 +39,10 @@ def open_client(kind: Any, settings: KafkaSettings, *topics: str, **options: Any
     opened = []
 
     def network(**configs: Any) -> Any:
-        opened.append(KafkaNetClient(**configs))
-        return opened[0]
+        selector = NetworkSelector(**configs)
+        connections = _Connections(selector, **configs)
+        opened.append((KafkaNetClient(selector, connections), connections))
+        return opened[0][0]
 
     options |= _security(settings)
     with outages():
@@ -33,16 +51,18 @@ def open_client(kind: Any, settings: KafkaSettings, *topics: str, **options: Any
                 *topics,
                 bootstrap_servers=list(settings.servers),
                 client_id="smokewatch",
-                bootstrap_timeout_ms=5000,
+                bootstrap_timeout_ms=CONNECT_SECONDS * 1000,
                 request_timeout_ms=REQUEST_SECONDS * 1000,
                 reconnect_backoff_max_ms=2000,
                 kafka_client=network,
                 **options,
             )
-        except BaseException:
-            # A client that fails to connect leaves its thread and sockets behind.
-            for client in opened:
-                client.close()
+        except Exception:
+            for client, connections in opened:
+                cause = connections.failure
+                client.close()  # or each attempt would leave a thread and its sockets behind
+                if cause:
+                    raise cause from None
             raise
 
 
@@ -53,7 +73,7 @@ def outages() -> Iterator[None]:
         yield
     except (Unavailable, UserError):
         raise
-    except errors.SaslAuthenticationFailedError:
+    except (errors.SaslAuthenticationFailedError, errors.UnsupportedSaslMechanismError):
         raise UserError(
             "Kafka refused the login. Check kafka.username, password and sasl_mechanism."
         ) from None

@@ -1,9 +1,13 @@
 """How far a consumer group is behind, asked of the brokers and so true while a worker waits."""
 
+import time
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
-from kafka import OffsetSpec, TopicPartition
+from kafka import OffsetSpec, TopicPartition, errors
+
+from smokewatch.bus.clients import REQUEST_SECONDS
 
 
 def partitions_of(admin: Any, topic_names: list[str]) -> list[TopicPartition]:
@@ -20,7 +24,7 @@ def unread(
     """The offsets in each partition that the group has not committed."""
     if not partitions:
         return {}
-    committed = admin.list_group_offsets({group_id: list(partitions)})[group_id]
+    committed = _committed(admin, group_id, list(partitions))
     oldest, end = (
         admin.list_partition_offsets(dict.fromkeys(partitions, edge))
         for edge in (OffsetSpec.EARLIEST, OffsetSpec.LATEST)
@@ -29,3 +33,13 @@ def unread(
         p: range(max(oldest[p].offset, committed[p].offset if p in committed else 0), end[p].offset)
         for p in partitions
     }
+
+
+def _committed(admin: Any, group_id: str, partitions: list[TopicPartition]) -> Any:
+    """A new cluster sets up its group coordinators only when it is first asked for one."""
+    not_yet = (errors.CoordinatorNotAvailableError, errors.CoordinatorLoadInProgressError)
+    deadline = time.monotonic() + REQUEST_SECONDS
+    while True:
+        with suppress(*not_yet if time.monotonic() < deadline else ()):
+            return admin.list_group_offsets({group_id: partitions})[group_id]
+        time.sleep(0.2)

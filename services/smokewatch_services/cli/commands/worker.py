@@ -6,9 +6,9 @@ from typing import Annotated
 from typer import Argument, BadParameter
 
 from smokewatch_services.cli import options as shared
+from smokewatch_services.ingest.live import NAMES as SOURCES
 
 NAMES = ("ingest", "filter", "classify", "record", "history", "notify", "signals", "learn", "web")
-SOURCES = ("bluesky", "x", "mastodon", "discourse")
 
 
 def worker(
