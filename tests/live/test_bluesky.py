@@ -7,6 +7,7 @@ from smokewatch.errors import UserError
 from smokewatch.store import coverage, sources
 from smokewatch.store.coverage import Span
 from smokewatch_services.ingest.live import keeper
+from smokewatch_services.ingest.live.feed import Feed
 from tests.live.payloads import at, skeet
 from tests.servers.base import wait_for
 
@@ -156,3 +157,20 @@ def test_a_replica_that_was_given_up_for_dead_saves_nothing(
         first.stop()
     second.stop()
     assert second.seen() == 10
+
+
+def test_a_crash_between_the_cursor_and_the_spans_leaves_no_false_gap(
+    make_context, ingest, jetstream, monkeypatch
+):
+    context = make_context(sources=settings(jetstream))
+    jetstream.events += [skeet(0), skeet(10)]
+    with monkeypatch.context() as crash:
+        crash.setattr(Feed, "covered", lambda _: [])
+        first = ingest(context, "bluesky")
+        first.wait_for_text("vape 10.")
+        first.stop()
+    jetstream.events.append(skeet(20))
+    second = ingest(context, "bluesky")
+    second.wait_for_text("vape 20.")
+    second.stop()
+    assert second.spans() == [Span(at(0), at(20))]

@@ -44,6 +44,7 @@ class Cursor(BaseModel):
     """Saved with the totals, so that a repeat is known for one after a restart as well."""
 
     position: datetime | None
+    covered: list[Span]  # in case a crash keeps the latest spans from their own table
     marks: str  # short hashes of the latest posts
     marked_at: datetime | None
 
@@ -66,7 +67,7 @@ class Feed:
         with self._taking:
             if saved:
                 cursor = Cursor.model_validate_json(saved)
-                self.position = cursor.position
+                self.position, self._covered = cursor.position, cursor.covered
                 if cursor.marked_at:
                     earlier = dict.fromkeys(cursor.marks.split(), cursor.marked_at)
                     self._marks = OrderedDict(earlier | self._marks)
@@ -83,7 +84,7 @@ class Feed:
                 for piece in pieces:
                     self._add(batch, piece)
                 if self.resumed.is_set():
-                    batch.cursor = self._cursor(position)
+                    batch.cursor = self._cursor(position, merged([*self._covered, *covered]))
                 self._context.outlast("ingest", lambda: self.intake.accept(batch))
             except BaseException:
                 while len(self._marks) > known:  # a second delivery is then no repeat
@@ -128,9 +129,11 @@ class Feed:
         self._marks.setdefault(mark, at)
         return new
 
-    def _cursor(self, position: datetime | None) -> str:
+    def _cursor(self, position: datetime | None, covered: list[Span]) -> str:
         marked_at = max(self._marks.values(), default=None)
-        cursor = Cursor(position=position, marks=" ".join(self._marks), marked_at=marked_at)
+        cursor = Cursor(
+            position=position, covered=covered, marks=" ".join(self._marks), marked_at=marked_at
+        )
         return cursor.model_dump_json()
 
     def _forget_old_marks(self) -> None:
