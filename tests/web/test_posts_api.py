@@ -74,6 +74,11 @@ def test_a_bad_body_is_explained_and_not_quoted(site, body, cause):
     assert cause in answer.json()["detail"] and "private words" not in answer.text
 
 
+def test_json_sent_as_something_else_is_told_so(site):
+    answer = site.client("analyst").post("/api/classify", content='{"texts": []}')
+    assert answer.status_code == 422 and "Content-Type" in answer.json()["detail"]
+
+
 def test_the_reference_page_lists_every_operation(site):
     client = site.client("analyst")
     page, document = client.get("/docs").text, client.get("/openapi.json").json()

@@ -10,7 +10,7 @@ def test_the_queue_and_labelling_are_for_moderators(site):
     for id_ in (alert, "no-such-alert"):  # the same answer, since an id gives a severity away
         for path in (f"/review/{id_}", f"/api/alerts/{id_}"):
             assert analyst.get(path).status_code == analyst.post(path).status_code == 403
-    for path in ("/review", "/label", "/api/alerts", "/api/labelling"):
+    for path in ("/review", "/label", "/api/alerts", "/api/labelling", "/api/accuracy"):
         assert analyst.get(path).status_code == 403
     for path in ("/review/next", f"/review/{alert}/labels", "/label"):
         assert analyst.post(path).status_code == 403

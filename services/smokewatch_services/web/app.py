@@ -41,8 +41,7 @@ def create_app(context: Context) -> FastAPI:
         app.include_router(module.router)
     if (HERE / "dashboard" / "__init__.py").exists():
         app.include_router(import_module(f"{__package__}.dashboard").router)
-    app.mount(
-        "/static/dashboard", StaticFiles(directory=HERE / "dashboard" / "static", check_dir=False)
-    )
+    if (HERE / "dashboard" / "static").exists():
+        app.mount("/static/dashboard", StaticFiles(directory=HERE / "dashboard" / "static"))
     app.mount("/static", StaticFiles(directory=HERE / "static"))
     return app

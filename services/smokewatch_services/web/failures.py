@@ -59,5 +59,7 @@ async def explain(request: Request, error: Exception) -> Response:
 
 def _faults(error: RequestValidationError) -> str:
     """Says where and what, but never the value, which may be a post."""
+    if isinstance(error.body, bytes):
+        return "Send the body as JSON, with the header `Content-Type: application/json`."
     faults = error.errors()[:SHOWN_FAULTS]
     return "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in faults)
