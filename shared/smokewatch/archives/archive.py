@@ -102,7 +102,7 @@ class Archive:
 
         with closing(Reading(self.input, scanner.options)) as reading:
             size = (self.size or 0) * (_USUAL_COMPRESSION if reading.compressed else 1)
-            # Without a lexicon every post would have to be sent back, which costs more than it saves.
+            # Without a lexicon, sending every post back costs more than the processes save.
             if workers > 1 and scanner.lexicon and size >= PARALLEL_BYTES:
                 from smokewatch.archives.pool import scan_in_processes
 

@@ -23,8 +23,8 @@ else:
 
 BLOCK_BYTES = 2**20
 _REDDIT_WINDOW_LOG = 31
-_EIGHT_BIT = ("utf-8", "utf-8-sig", "cp1252")
-_SIXTEEN_BIT = ("utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_EIGHT_BIT = ["utf-8", "utf-8-sig", "cp1252"]
+_WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _LINE_WITH_ACCENT = re.compile(rb"[\x80-\xff][^\r\n]{0,300}")
 _BZIP2 = re.compile(rb"BZh[1-9]1AY&SY")
 
@@ -99,10 +99,10 @@ def _detect(block: bytes, wide: bool) -> str:
 
     marked = block.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     if wide or marked:
-        samples, among = [block[:1000]], _EIGHT_BIT + _SIXTEEN_BIT
+        samples, among = [block[:1000]], _EIGHT_BIT + _WIDE
     else:  # several lines, so that one damaged line does not speak for the file
         samples = [line[0] + b"\n" for line in islice(_LINE_WITH_ACCENT.finditer(block), 5)]
-        among = _EIGHT_BIT + ()
+        among = _EIGHT_BIT
     return statistics.mode(
         chardet.detect(sample, include_encodings=among)["encoding"] or "utf-8" for sample in samples
     )

@@ -38,11 +38,10 @@ def workbook(file: BinaryIO, choice: ColumnChoice, needs_text: bool) -> Iterator
             if place is None:
                 continue
             found, table = True, Table(top[place], choice)
-            for line, row in enumerate(chain(top[place + 1 :], rows), place + 2):
-                table.add(line, row)
-                if len(table) >= CHUNK_RECORDS:
-                    yield table.take()
-            yield from table.take().split()
+            rows, line = chain(top[place + 1 :], rows), place + 2
+            while some := list(islice(rows, CHUNK_RECORDS)):
+                yield from table.chunks(range(line, line + len(some)), some)
+                line += len(some)
     except (CalamineError, zipfile.BadZipFile):
         raise UserError(
             "The workbook is damaged, cut short or locked with a password. Save it again."

@@ -4,18 +4,21 @@ A glance decodes only the text, time and language of each record. Any record tha
 is unusual in any way, is left to its platform's parser, so skimming changes no result.
 """
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
-from datetime import UTC, datetime
-from itertools import compress
+from contextlib import suppress
+from datetime import datetime, timedelta
+from itertools import compress, count
+from operator import and_, not_
 from typing import TYPE_CHECKING, Any
 
 from smokewatch.archives.chunk import Chunk
 from smokewatch.archives.glances import glance_at
 from smokewatch.archives.options import ReadOptions
-from smokewatch.platforms.base import language_of, storable, unescape
+from smokewatch.platforms.base import language_of, unescape
 from smokewatch.platforms.counting import accepts
-from smokewatch.platforms.times import EARLIEST, LATEST, read_time
+from smokewatch.platforms.times import EARLIEST, EPOCH, LATEST, read_time
 from smokewatch.records import MAX_TEXT_CHARS, Batch, hour_of
 
 if TYPE_CHECKING:
@@ -29,51 +32,57 @@ def skim(chunk: Chunk, options: ReadOptions, lexicon: "Lexicon", batch: Batch) -
     glance = glance_at(chunk, options)
     if glance is None:
         return None
-    decode = unescape if glance.escaped else str
-    texts = [
-        storable(decode(text)) if "&" in text or "\0" in text else text.strip()
-        for text in glance.texts
-    ]
-    if max(map(len, glance.texts), default=0) > MAX_TEXT_CHARS:
+    together = "".join(glance.texts)
+    if "\0" in together or (
+        len(together) > MAX_TEXT_CHARS and max(map(len, glance.texts)) > MAX_TEXT_CHARS
+    ):
         return None
-    # False where the record is to be read in full.
-    counted = list(map(bool, texts))
-    for index in lexicon.match_many(texts):
-        counted[index] = False
-    remaining = [place for place, done in zip(glance.places, counted, strict=True) if not done]
+    texts = list(map(str.strip, glance.texts))
+    if glance.escaped and "&" in together:
+        texts = [unescape(text).strip() if "&" in text else text for text in texts]
 
+    unread = set(lexicon.match_many(texts))
+    if not all(texts):
+        unread.update(compress(count(), map(not_, texts)))
+    counted = [True] * len(texts)
+    for index in unread:
+        counted[index] = False
     if options.languages and glance.languages is not None:
         wanted = {
             declared: accepts(options.languages, language_of(declared))
             for declared in set(glance.languages)
         }
         if not all(wanted.values()):
-            before = sum(counted)
-            counted = [
-                done and wanted[declared]
-                for done, declared in zip(counted, glance.languages, strict=True)
-            ]
-            batch.skipped += Counter(language=before - sum(counted))
+            counted = list(map(and_, counted, map(wanted.__getitem__, glance.languages)))
+            batch.skipped += Counter(language=len(texts) - len(unread) - sum(counted))
     day_first = options.day_first if glance.plain else False
     batch.seen.update(_hours(list(compress(glance.times, counted)), day_first))
-    return remaining
+    return [glance.places[index] for index in sorted(unread)]
 
 
 def _hours(times: Sequence[Any], day_first: bool | None) -> Counter[int | None]:
-    """Posts by hour. A column of ISO or Unix times, the usual case, is read in bulk."""
-    try:
-        if times and isinstance(times[0], str):
-            seconds = [
-                (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
-                for time in map(datetime.fromisoformat, times)
-            ]
-        else:
-            seconds = list(times)
-        hours = Counter([second // 3600 for second in seconds])
-        if all(int(hour) in _HOURS for hour in hours):
-            return Counter({int(hour): count for hour, count in hours.items()})
-    except (TypeError, ValueError, OverflowError):
-        pass
+    """Posts by hour. ISO or Unix times, the usual case, are read in bulk."""
     if not any(times):
         return Counter({None: len(times)} if times else {})
+    with suppress(TypeError, ValueError, OverflowError):
+        hours = _whole_hours(times)
+        if _HOURS.start <= min(hours) and max(hours) < _HOURS.stop:
+            return Counter({int(hour): posts for hour, posts in hours.items()})
     return Counter(hour_of(read_time(time, day_first)) for time in times)
+
+
+def _whole_hours(times: Sequence[Any]) -> Counter[Any]:
+    """Raises if the times are not all of one kind."""
+    epoch: Any = 0
+    hour: Any = 3600
+    if isinstance(times[0], str):
+        times = list(map(datetime.fromisoformat, times))
+    if isinstance(times[0], datetime):
+        epoch, hour = EPOCH if times[0].tzinfo else EPOCH.replace(tzinfo=None), timedelta(hours=1)
+    # Archives are mostly in order, so sorting is cheap, and then each hour is found by bisection.
+    ordered, hours, start = sorted(times), Counter[Any](), 0
+    while start < len(ordered):
+        number = (ordered[start] - epoch) // hour
+        end = bisect_left(ordered, epoch + (number + 1) * hour, start + 1)
+        hours[number], start = end - start, end
+    return hours

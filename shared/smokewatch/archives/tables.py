@@ -1,6 +1,7 @@
 """What all tables share: finding the header, and fitting rows to it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import Any
 
 from smokewatch.archives.chunk import Chunk
@@ -60,40 +61,40 @@ def check_choice(columns: Columns, choice: ColumnChoice) -> None:
 
 
 class Table:
-    """Collects the rows under a header into chunks."""
+    """Fits the rows under a header to it."""
 
     def __init__(self, header: Sequence[object], choice: ColumnChoice) -> None:
         self._written = list(header)
-        self.header = header_of(header)
-        columns = find_columns(self.header, choice)
+        self._header = header_of(header)
+        columns = find_columns(self._header, choice)
         check_choice(columns, choice)
-        self._last_text = max(map(self.header.index, columns.text), default=0)
-        self._rows: list[Any] = []
-        self._lines: list[int] = []
+        self._text = max(map(self._header.index, columns.text), default=0)
 
-    def __len__(self) -> int:
-        return len(self._rows)
+    def chunks(self, lines: Sequence[int], rows: Sequence[Any]) -> Iterator[Chunk]:
+        """Each row is a list of cells, or a `Reject`."""
+        if not self._are_regular(rows):
+            kept = [(line, row) for line, row in zip(lines, rows, strict=True) if self._holds(row)]
+            lines, rows = [line for line, _ in kept], [self._fit(*each) for each in kept]
+        return Chunk(rows, lines, self._header).split()
 
-    def add(self, line: int, row: list[Any] | Reject) -> None:
-        """Blank rows, and the header again as in files joined end to end, are left out."""
-        if isinstance(row, list):
-            if not (row and isinstance(row[-1], str) and row[-1].strip()) and _is_blank(row):
-                return
-            if row == self._written:
-                return
-            if len(row) != len(self.header):
-                row = self._fit(line, row)
-        self._rows.append(row)
-        self._lines.append(line)
+    def _are_regular(self, rows: Sequence[Any]) -> bool:
+        """The usual case, checked in bulk."""
+        try:
+            texts = map(str.strip, map(itemgetter(self._text), rows))
+            even = set(map(len, rows)) == {len(self._header)}
+            return even and all(texts) and self._written not in rows
+        except TypeError:
+            return False
 
-    def take(self) -> Chunk:
-        chunk = Chunk(self._rows, self._lines, self.header)
-        self._rows, self._lines = [], []
-        return chunk
+    def _holds(self, row: list[Any] | Reject) -> bool:
+        """Not a blank row, the header again as in files joined end to end, or a code fence."""
+        return isinstance(row, Reject) or not (_is_blank(row) or row in (self._written, ["```"]))
 
-    def _fit(self, line: int, row: list[Any]) -> list[Any] | Reject:
-        width = len(self.header)
-        if len(row) > self._last_text and _is_blank(row[width:]):
+    def _fit(self, line: int, row: list[Any] | Reject) -> list[Any] | Reject:
+        width = len(self._header)
+        if isinstance(row, Reject) or len(row) == width:
+            return row
+        if len(row) > self._text and _is_blank(row[width:]):
             return row[:width] + [""] * (width - len(row))
         hint = "; a text that holds the separator needs quotes" if len(row) > width else ""
         return Reject(line, f"the header has {width} columns but this row has {len(row)}{hint}")

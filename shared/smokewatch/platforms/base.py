@@ -67,7 +67,11 @@ def storable(text: str) -> str:
 
 def unescape(text: str) -> str:
     """Decode whole HTML entities only, so that `?a=1&copy=2` in a link survives."""
-    return _ENTITY.sub(_character, text) if "&" in text else text
+    if "&" not in text:
+        return text
+    if text.count("&") == text.count("&amp;"):  # by far the commonest, and quicker so
+        return text.replace("&amp;", "&")
+    return _ENTITY.sub(_character, text)
 
 
 def _character(entity: re.Match[str]) -> str:
