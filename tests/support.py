@@ -5,9 +5,12 @@ import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
 
+from typer.testing import CliRunner
+
 from smokewatch.events import ClassifiedPost
 from smokewatch.labels import HEADS
 from smokewatch.store.posts import record
+from smokewatch_services.cli import app
 
 START = datetime(2026, 3, 2, tzinfo=UTC)
 SECRET_KEY = "a key that only these tests ever use"
@@ -63,4 +66,8 @@ def write_posts(path, rows):
 
 
 def export(what, data_dir, *flags):
-    return json_lines(smokewatch("export", what, "--data-dir", data_dir, *flags).stdout)
+    """In this process, since tests export often and each new one takes most of a second."""
+    arguments = ["export", what, "--data-dir", *map(str, [data_dir, *flags])]
+    done = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert done.exit_code == 0, done.stderr
+    return json_lines(done.stdout)

@@ -18,6 +18,7 @@ def describe(error: ValidationError) -> str:
     return "; ".join(
         ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))
         for fault in error.errors()
+        if fault["type"] != "default_factory_not_called"  # only an echo of another fault
     )
 
 

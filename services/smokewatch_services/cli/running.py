@@ -103,10 +103,10 @@ def _import_all(
                     if context.stopping.is_set():  # a live source or the dashboard has failed
                         return False
                 if so_far.rejected and not (so_far.read or so_far.deletions):
-                    raise UserError(f"No record could be read. First, {so_far.first_rejects[0]}")
+                    first = so_far.first_rejects[0]
+                    raise UserError(f"{archive.name}: no record could be read; {first}")
             except UserError as error:
-                named = archive.name in str(error)
-                echo(f"Error: {error}" if named else f"Error: {archive.name}: {error}", err=True)
+                echo(f"Error: {error}", err=True)
                 readable = False
             bar.remove_task(task)
     context.importing.clear()

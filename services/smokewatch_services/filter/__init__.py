@@ -14,7 +14,7 @@ def sift(events: Sequence[Post | Deletion], lexicon: Lexicon) -> list[Post | Del
     for index, event in enumerate(events):
         if isinstance(event, Deletion):
             kept.append(event)
-        elif index in found or event.unfiltered:
+        elif index in found or (event.unfiltered and event.text):
             update = {"matched_terms": found.get(index, ()), "lexicon_version": lexicon.version}
             kept.append(event.model_copy(update=update))
         elif event.revision:  # an earlier revision may have matched

@@ -45,9 +45,9 @@ def classify(
         id_column=id_column,
         author_column=author_column,
         time_column=time_column,
-        day_first=day_first,
+        day_first=bool(day_first),  # no date is printed, so an ambiguous one need not stop it
         encoding=encoding,
-        languages=(),
+        keep_empty=True,
     )
     out, printed, rejected = sys.stdout.buffer, 0, 0
     with progress_bar(hidden=sys.stdout.isatty()) as bar:
