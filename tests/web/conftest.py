@@ -3,7 +3,7 @@
 import threading
 from itertools import count
 
-import httpx
+import httpx2
 import pytest
 from fastapi.testclient import TestClient
 from playwright.sync_api import expect, sync_playwright
@@ -52,7 +52,7 @@ class Site:
             server = Server(self.context)
             self._url, self._thread = server.url, threading.Thread(target=server.run, daemon=True)
             self._thread.start()
-            httpx.get(f"{self._url}/sign-in", timeout=60, trust_env=False).raise_for_status()
+            httpx2.get(f"{self._url}/sign-in", timeout=60, trust_env=False).raise_for_status()
         return self._url
 
     def stop(self):

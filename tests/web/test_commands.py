@@ -5,7 +5,7 @@ import socket
 import subprocess
 import threading
 
-import httpx
+import httpx2
 
 from smokewatch.store import access
 from smokewatch_services import web
@@ -24,7 +24,7 @@ def test_serving_and_managing_tokens(tmp_path):
             return re.search(r"(http://127.0.0.1:\d+)/\?token=(\w+)\s", log.read_text("utf-8"))
 
         url, printed = wait_for(link, "the link").groups()
-        with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
+        with httpx2.Client(base_url=url, timeout=60, trust_env=False) as client:
             client.get(f"/?token={printed}")
             assert client.get("/api/me").json() == {"name": "operator", "role": "moderator"}
             client.cookies.clear()
