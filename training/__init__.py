@@ -1,0 +1,1 @@
+"""Builds the bundled model. See docs/training.md."""

@@ -1,0 +1,75 @@
+"""Trains, calibrates and exports the bundled model: python -m training --data DIR."""
+
+import argparse
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+
+import torch
+
+from smokewatch.models.encoder import BUNDLED
+from training.corpus import FOLDS, VERDICTS
+from training.export import export, write_calibration
+from training.fit import Schedule, fit, load_network
+from training.network import Network
+from training.stages import Stages
+from training.validate import calibrate, record_verdicts
+
+log = logging.getLogger("training")
+
+
+def train(data: Path, work: Path) -> list[Path]:
+    """The checkpoints of the five fold models, which share their first two stages."""
+    stages = Stages(data)
+    broad = fit(work / "broad", None, stages.broad(Random(1)), Schedule(1.5e-4, seed=1))
+    focused = fit(work / "focused", broad, stages.focused(Random(2)), Schedule(2e-4, seed=2))
+    return [
+        fit(
+            work / f"fold{fold}",
+            focused,
+            stages.final(fold, Random(10 + fold)),
+            Schedule(1e-4, frozen_layers=2, seed=10 + fold),
+        )
+        for fold in FOLDS
+    ]
+
+
+def average(checkpoints: Sequence[Path]) -> Network:
+    """Models this close to one parent can be averaged, and the result has seen every row."""
+    states = [load_network(checkpoint).state_dict() for checkpoint in checkpoints]
+    network = load_network(None)
+    network.load_state_dict({key: sum(s[key] for s in states) / len(states) for key in states[0]})
+    return network
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="the folder of data sets")
+    parser.add_argument("--work", type=Path, default=Path("build/training"), help="checkpoints")
+    parser.add_argument("--out", type=Path, default=BUNDLED, help="the model folder to write")
+    parser.add_argument("--verdicts", type=Path, default=VERDICTS, help="validation verdicts")
+    parser.add_argument("--threads", type=int, default=1, help="more is faster, and rounds apart")
+    options = parser.parse_args()
+    if not (options.data / "human/smokeng.jsonl.gz").is_file():
+        parser.error(f"{options.data} does not hold the data sets: see docs/training.md")
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    log.setLevel(logging.INFO)
+    torch.set_num_threads(options.threads)
+    options.work.mkdir(parents=True, exist_ok=True)
+
+    checkpoints = train(options.data, options.work)
+    fold_models = [options.work / f"fold{fold}" for fold in FOLDS]
+    for checkpoint, folder in zip(checkpoints, fold_models, strict=True):
+        export(load_network(checkpoint), folder)
+    calibration = calibrate(options.data, fold_models)
+    for folder in fold_models:
+        write_calibration(calibration, folder)
+    record_verdicts(options.data, fold_models, options.verdicts)
+    export(average(checkpoints), options.out)
+    write_calibration(calibration, options.out)
+    log.info("Wrote %s and %s", options.out, options.verdicts)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,111 @@
+"""Writes a trained network as a model folder, in ONNX Runtime's fused int8 operators."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+from torch import Tensor, nn
+
+from smokewatch.models.calibration import Calibration
+from smokewatch.models.encoder import CALIBRATION, NETWORK, TOKENIZER
+from smokewatch.models.outputs import WINDOW
+from training.fit import load_tokenizer
+from training.network import ATTENTION_HEADS, EPSILON, WIDTH, Layer, Network
+
+FUSED = "com.microsoft"
+# Without VNNI, x86 adds two byte products in 16 bits, which full 8-bit weights overflow.
+# With seven bits the sums are exact on every processor.
+WEIGHT_LIMIT = 63
+
+
+def quantise(rows: Tensor, limit: int) -> tuple[Tensor, Tensor]:
+    """Integers and one scale for each row."""
+    scales = rows.abs().amax(dim=1).clamp(min=1e-8) / limit
+    return (rows / scales[:, None]).round().char(), scales
+
+
+class Graph:
+    def __init__(self) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def name(self, value: str | Tensor | list[int]) -> str:
+        if isinstance(value, str):
+            return value
+        array = np.array(value, np.int64) if isinstance(value, list) else value.detach().numpy()
+        self.constants.append(numpy_helper.from_array(array, f"c{len(self.constants)}"))
+        return self.constants[-1].name
+
+    def add(self, operator: str, *inputs: str | Tensor | list[int], **attributes: object) -> str:
+        output = f"n{len(self.nodes)}"
+        names = [self.name(value) for value in inputs]
+        self.nodes.append(helper.make_node(operator, names, [output], **attributes))
+        return output
+
+    def linear(self, states: str, weight: Tensor, bias: Tensor) -> str:
+        integers, scales = quantise(weight, WEIGHT_LIMIT)
+        return self.add("DynamicQuantizeMatMul", states, integers.T, scales, "", bias, domain=FUSED)
+
+    def add_and_norm(self, update: str, states: str, norm: nn.LayerNorm) -> str:
+        total = self.add("Add", update, states)
+        return self.add("LayerNormalization", total, norm.weight, norm.bias, epsilon=EPSILON)
+
+    def layer(self, states: str, layer: Layer) -> str:
+        parts = zip(layer.project.weight.chunk(3), layer.project.bias.chunk(3), strict=True)
+        projected = [self.linear(states, weight, bias) for weight, bias in parts]
+        update = self.add("MultiHeadAttention", *projected, num_heads=ATTENTION_HEADS, domain=FUSED)
+        update = self.linear(update, layer.merge.weight, layer.merge.bias)
+        states = self.add_and_norm(update, states, layer.merge_norm)
+        update = self.linear(states, layer.widen.weight, layer.widen.bias)
+        update = self.add("Gelu", update, domain=FUSED)
+        update = self.linear(update, layer.narrow.weight, layer.narrow.bias)
+        return self.add_and_norm(update, states, layer.narrow_norm)
+
+
+def to_onnx(network: Network) -> onnx.ModelProto:
+    """Takes the tokens of one window; gives its embedding and its logits."""
+    graph = Graph()
+    integers, scales = quantise(network.words, 127)
+    words = graph.add("Cast", graph.add("Gather", integers, "tokens"), to=TensorProto.FLOAT)
+    words = graph.add("Mul", words, graph.add("Gather", scales[:, None], "tokens"))
+    length = graph.add("Shape", "tokens", start=1)
+    states = graph.add(
+        "Add", words, graph.add("Slice", network.positions[: WINDOW + 2], [0], length)
+    )
+    states = graph.add("LayerNormalization", states, network.scale, network.shift, epsilon=EPSILON)
+    for layer in network.layers:
+        states = graph.layer(states, layer)
+    scores = graph.add("MatMul", states, network.focus[:, network.output_of_column])
+    votes = graph.add(
+        "Add", graph.add("MatMul", states, network.heads.weight.T), network.heads.bias
+    )
+    votes = graph.add("Mul", votes, graph.add("Softmax", scores, axis=1))
+    outputs = {
+        graph.add("ReduceMean", states, axes=[1], keepdims=0): WIDTH,
+        graph.add("ReduceSum", votes, [1], keepdims=0): network.heads.out_features,
+    }
+    describe = helper.make_tensor_value_info
+    return helper.make_model(
+        helper.make_graph(
+            graph.nodes,
+            "smokewatch",
+            [describe("tokens", TensorProto.INT64, [1, "length"])],
+            [describe(name, TensorProto.FLOAT, [1, size]) for name, size in outputs.items()],
+            graph.constants,
+        ),
+        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)],
+        ir_version=8,
+    )
+
+
+def write_calibration(calibration: Calibration, folder: Path) -> None:
+    (folder / CALIBRATION).write_text(calibration.model_dump_json(), encoding="utf-8")
+
+
+def export(network: Network, folder: Path) -> None:
+    """Write a model folder that is not yet calibrated."""
+    folder.mkdir(parents=True, exist_ok=True)
+    onnx.save(to_onnx(network), folder / NETWORK)
+    load_tokenizer().save(str(folder / TOKENIZER), pretty=False)
+    write_calibration(Calibration(), folder)
