@@ -32,11 +32,11 @@ GAP = range(200, 203)  # of the first source
 SPIKE = 340
 SOURCES = {"bluesky": 60, "x": 35, "discourse": 5}
 
-COMMON = ["i", "the", "to", "and", "a", "my", "smoking", "of", "is", "it", "vape", "you", "in", "for", "quit", "that", "so", "was", "cigarette", "not"]
-TOPICAL = ["school", "mint", "juul", "zyn", "teens", "marlboro", "disposable", "flavor", "pouch", "cough"]
+COMMON = "i the to and a my smoking of is it vape you in for quit that so was cigarette not"
+TOPICAL = "school mint juul zyn teens marlboro disposable flavor pouch cough"
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstv" for vowel in "aeiou"]
 RARE = ["".join(parts) for parts in product(SYLLABLES, repeat=3)][::5]
-WORDS = COMMON + RARE[:20] + TOPICAL + RARE[20:]
+WORDS = COMMON.split() + RARE[:20] + TOPICAL.split() + RARE[20:]
 ZIPF = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
 
 

@@ -1,6 +1,6 @@
 """Sets smokewatch's spike test beside episomer's, on simulated streams or on a monitor's data.
 
-    python benchmarks/signals.py [--seed 1] [--streams 40]
+    python benchmarks/signals.py [--seed 1] [--streams 30]
     python benchmarks/signals.py --data-dir DIR
 
 episomer's test is written here from a description of its alert.R, with its default settings.
@@ -16,9 +16,9 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import t
 
-from smokewatch.analytics.collection import Collection, archive_shares
 from smokewatch.analytics.filters import Filters
 from smokewatch.analytics.signals import signals
+from smokewatch.analytics.sources import Collection, archive_shares
 from smokewatch.analytics.spikes import Stream, spikes
 from smokewatch.analytics.volume import span, volume
 from smokewatch.settings.root import load_settings
@@ -141,8 +141,9 @@ def compare_stored(data_dir: Path) -> None:
         period, ours = span(db), signals(db, Filters())
         rows = {by: volume(db, Filters(), by) for by in ("category", "product")}
     daily = defaultdict(lambda: np.zeros((period.last - period.first).days + 1))
-    for by, row in ((by, row) for by in rows for row in rows[by] if row.series != "none"):
-        daily[f"{by}:{row.series}"][(row.day - period.first).days] = row.posts
+    for by, some in rows.items():
+        for row in (row for row in some if row.series != "none"):
+            daily[f"{by}:{row.series}"][(row.day - period.first).days] = row.posts
     counts = np.array(list(daily.values()))
     theirs = episomer(counts)
     sizes = Counter(np.minimum(counts[theirs], 5).astype(int).tolist())
@@ -151,16 +152,16 @@ def compare_stored(data_dir: Path) -> None:
     print(f"By posts on the day (5 is 5 or more): {sorted(sizes.items())}")
     print(f"smokewatch: {len(ours)} signals on {len({row.day for row in ours})} days")
     for row in reversed(ours):
-        shared = row.series in daily and theirs[list(daily).index(row.series)]
-        both = shared is not False and shared[(row.day - period.first).days]
+        index = (row.day - period.first).days
+        both = row.series in daily and theirs[list(daily).index(row.series), index]
         print(row.day, row.series, row.observed, row.expected, "(episomer too)" if both else "")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--streams", type=int, default=40)
-    parser.add_argument("--alpha", type=float, nargs="+", default=[SignalsSettings().alpha, 0.5])
+    parser.add_argument("--streams", type=int, default=30)
+    parser.add_argument("--alpha", type=float, nargs="+", default=[SignalsSettings().alpha, 0.3])
     parser.add_argument("--data-dir", type=Path)
     arguments = parser.parse_args()
     if arguments.data_dir:

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from smokewatch.analytics import collection, terms, topics
-from smokewatch.analytics.collection import Collection, archive_shares
 from smokewatch.analytics.signals import signals
+from smokewatch.analytics.sources import Collection, archive_shares
 from smokewatch.analytics.spikes import Stream, spikes
 from smokewatch.analytics.upkeep import catch_up
 from smokewatch.current_lexicon import CurrentLexicon
@@ -152,6 +152,18 @@ def test_a_live_spike_pages_only_in_the_present(make_context, days_later, pages)
     assert (gap.start.date(), gap.end.date()) == (day(9), day(12))
 
 
+def test_daily_files_share_a_history(make_context):
+    context = make_context()
+    for number in (*range(5), *range(7, 12)):
+        store(context, *posts(number, 20, source=f"file{number}"))
+    store(context, *posts(12, 9, "zorbix", product="hookah", source="last"))
+    assert series(context, source="last") == ["product:hookah"]
+    assert [row.term for row in read(context, terms.terms, source="last")] == ["zorbix"]
+    assert [(gap.start.date(), gap.end.date()) for gap in read(context, collection.gaps)] == [
+        (day(5), day(7))
+    ]
+
+
 def test_the_end_of_an_overlap_between_two_files_is_no_spike(make_context):
     context = make_context()
     saw(context, dict.fromkeys(range(14), 1000), "january")
@@ -185,7 +197,7 @@ def test_a_lexicon_change_raises_no_spike_and_hides_none(make_context):
 
 def test_rising_words_are_proposed_until_decided_or_deleted(make_sql_context):
     context = make_sql_context()
-    rising = posts(16, 8, "vape #zorbix juul blorp")
+    rising = posts(16, 8, "vape for #zorbix juul blorp")
     slow = steady(range(10, 17), 2, text="vape creeper")
     private = posts(16, 8, "vape confidential", private=True)
     cannabis = posts(16, 8, "kush", category="other_drug", product="none")

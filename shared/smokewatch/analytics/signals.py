@@ -9,11 +9,11 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, func, select
 
-from smokewatch.analytics.collection import Collection
 from smokewatch.analytics.days import midnight, shift
 from smokewatch.analytics.entries import PUBLIC, Standing, claim_series
 from smokewatch.analytics.filters import Filters, found
 from smokewatch.analytics.query import Either, tagged
+from smokewatch.analytics.sources import Collection
 from smokewatch.analytics.spikes import WINDOW, Stream, spikes
 from smokewatch.analytics.topics import topics
 from smokewatch.events import Alert, Signal, Topic, digest
@@ -63,9 +63,9 @@ def detect(
     streams = [
         Stream(
             one,
-            counts[one.source],
+            _added([counts[name] for name in one.names]),
             sorted({day for day, _ in one.lexicon_changes()}),
-            partial(_newly_matched, db, one.source),
+            partial(_newly_matched, db, one.names),
         )
         for one in collected
     ]
@@ -73,15 +73,20 @@ def detect(
     for day in days:
         if spiked := spikes(day, streams, settings):
             in_all = _series(db, Filters(start=day, end=day), Standing.COPY.value)
-            rows[day] = [
-                SignalRow(
+            for spike in spiked:
+                names = [name for one in spike.collections for name in one.sources_on(day)]
+                sources = +Counter({name: counts[name][day][spike.series] for name in names})
+                row = SignalRow(
                     day=day,
-                    posts=sum(in_all[source][day][spike.series] for source in spike.sources),
-                    examples=_examples(db, day, spike.series, list(spike.sources)),
-                    **asdict(spike),
+                    series=spike.series,
+                    observed=spike.observed,
+                    expected=spike.expected,
+                    posts=sum(in_all[name][day][spike.series] for name in names),
+                    p_value=spike.p_value,
+                    sources=dict(sources),
+                    examples=_examples(db, day, spike.series, names),
                 )
-                for spike in spiked
-            ]
+                rows[day].append(row)
     return rows
 
 
@@ -106,7 +111,7 @@ def _alert_id(row: SignalRow) -> str:
 
 
 def _alert(row: SignalRow, live: set[str], now: datetime) -> Alert:
-    mostly_live = 2 * sum(n for source, n in row.sources.items() if source in live) > row.observed
+    from_live = sum(posts for source, posts in row.sources.items() if source in live)
     # Yesterday's count is complete only after midnight.
     present = 0 <= (now.date() - row.day).days <= 1
     return Alert(
@@ -116,7 +121,7 @@ def _alert(row: SignalRow, live: set[str], now: datetime) -> Alert:
         f"where {row.expected:,.1f} were expected.",
         created_at=midnight(row.day),
         series=row.series,
-        live=mostly_live and present and row.series != NEVER_PAGES,
+        live=2 * from_live > sum(row.sources.values()) and present and row.series != NEVER_PAGES,
     )
 
 
@@ -143,12 +148,20 @@ def _series(db: Connection, period: Filters, standing: int) -> dict[str, dict[da
     return counts
 
 
-def _newly_matched(db: Connection, source: str, day: date, change: date) -> Counter[str]:
+def _added(parts: list[dict[date, Counter[str]]]) -> dict[date, Counter[str]]:
+    whole: defaultdict[date, Counter[str]] = defaultdict(Counter)
+    for day, counts in (item for part in parts for item in part.items()):
+        whole[day].update(counts)
+    return whole
+
+
+def _newly_matched(db: Connection, sources: list[str], day: date, change: date) -> Counter[str]:
     """A day's independent posts that hold no term which the source matched before a change."""
 
     def terms(start: date, end: date) -> set[str]:
-        period = Filters(start=start, end=end, source=source).on(daily_matches)
-        return set(db.scalars(select(daily_matches.c.term).where(*period).distinct()))
+        c = daily_matches.c
+        query = select(c.term).where(c.source.in_(sources), c.day.between(start, end))
+        return set(db.scalars(query.distinct()))
 
     def any_of(names: set[str]) -> Either:
         return Either(tuple(tagged(*(f"term:{name}" for name in sorted(names)))))
@@ -156,7 +169,8 @@ def _newly_matched(db: Connection, source: str, day: date, change: date) -> Coun
     counts: Counter[str] = Counter()
     known = terms(shift(change, -WINDOW), shift(change, -1))
     if new := terms(day, day) - known:
-        query = found(db, Filters(start=day, end=day, source=source), [any_of(new)])
+        query = found(db, Filters(start=day, end=day), [any_of(new)])
+        query = query.where(entries.c.source.in_(sources))
         query = query.add_columns(*entries.c["terms", "category", "product", "topics", "claims"])
         query = query.where(entries.c.standing == INDEPENDENT).execution_options(yield_per=CHUNK)
         for row in db.execute(query):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import date
 from statistics import median
 
-from smokewatch.analytics.collection import MIN_HISTORY, Collection
 from smokewatch.analytics.days import shift
+from smokewatch.analytics.sources import MIN_HISTORY, Collection
 from smokewatch.settings.signals import SignalsSettings
 
 WINDOW = 56  # days of history
@@ -37,7 +37,7 @@ class Spike:
     observed: int
     expected: float
     p_value: float
-    sources: dict[str, int]  # what each added to `observed`
+    collections: list[Collection]  # those that were tested
 
 
 def history_days(collection: Collection, day: date) -> list[date]:
@@ -60,8 +60,7 @@ def spikes(day: date, streams: Sequence[Stream], settings: SignalsSettings) -> l
         for stream in streams
         if stream.collection.exposure(day) and (days := history_days(stream.collection, day))
     ]
-    today = {stream.collection.source: _counted(stream, day) for stream, _ in tested}
-    observed = sum(today.values(), Counter())
+    observed: Counter[str] = sum((_counted(stream, day) for stream, _ in tested), Counter())
     names = sorted(name for name, posts in observed.items() if posts >= settings.min_posts)
     if not names:
         return []
@@ -102,7 +101,7 @@ def spikes(day: date, streams: Sequence[Stream], settings: SignalsSettings) -> l
             observed=observed[name],
             expected=round(float(mean), 2),
             p_value=float(f"{chance:.2g}"),
-            sources={source: counts[name] for source, counts in today.items() if counts[name]},
+            collections=[stream.collection for stream, _ in tested],
         )
         for name, mean, chance in zip(names, expected, chances, strict=True)
         if chance <= limit and observed[name] >= settings.min_ratio * mean

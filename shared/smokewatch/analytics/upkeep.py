@@ -8,10 +8,10 @@ from functools import cached_property
 from sqlalchemy import ColumnElement, Connection, func, select, true
 
 from smokewatch.analytics import emerging, signals, state, text_index
-from smokewatch.analytics.collection import LOOK_BACK, collections
 from smokewatch.analytics.days import UNDATED, shift
 from smokewatch.analytics.filters import Filters
 from smokewatch.analytics.rollup import roll_up
+from smokewatch.analytics.sources import LOOK_BACK, collections, joined
 from smokewatch.analytics.spikes import WINDOW
 from smokewatch.analytics.volume import counts
 from smokewatch.current_lexicon import CurrentLexicon
@@ -93,11 +93,10 @@ class Findings:
                 return None
             first = min(due)
             days = [day for day in due if day <= shift(first, DAYS_AT_ONCE)]
-            collected = collections(db)
-            names = [one.source for one in collected]
+            collected = joined(collections(db))
             dated = [day for day in days if day != UNDATED]
             found = signals.detect(db, collected, dated, settings.signals) if dated else {}
-            terms = {day: emerging.rising(db, day, names, settings.signals) for day in dated}
+            terms = {day: emerging.rising(db, day, collected, settings.signals) for day in dated}
             cells: defaultdict[date, list[Count]] = defaultdict(list)
             if settings.clustered:
                 period = Filters(start=first, end=days[-1]) if first != UNDATED else Filters()

@@ -8,9 +8,9 @@ from typing import Literal
 
 from sqlalchemy import Connection, case, func, literal, select
 
-from smokewatch.analytics.collection import collections
 from smokewatch.analytics.days import UNDATED, Step, period_of
 from smokewatch.analytics.filters import Filters
+from smokewatch.analytics.sources import collections
 from smokewatch.analytics.topics import topics
 from smokewatch.events import Count
 from smokewatch.store.analytics_schema import daily_counts

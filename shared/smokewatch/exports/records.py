@@ -42,8 +42,8 @@ def post_rows(db: Connection, request: Request) -> Export:
         ],
     ]
     if not request.moderator:
-        # The confidences include that of the severity, and a correction points to a review.
-        hidden = MODERATORS_ONLY | {"confidence", "corrected"}
+        # The confidences include that of the severity. The others point to an alert or a review.
+        hidden = MODERATORS_ONLY | {"confidence", "corrected", "relapse"}
         columns = [column for column in columns if column.name not in hidden]
     return _from_query(db, select(*columns).where(*_wanted_posts(db, request)).order_by(*IN_ORDER))
 

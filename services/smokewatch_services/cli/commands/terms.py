@@ -25,9 +25,9 @@ def list_(
 ) -> None:
     """Show the proposed terms, strongest first, with examples."""
     from smokewatch.analytics import terms as stored
-    from smokewatch.analytics.collection import MIN_HISTORY
     from smokewatch.analytics.filters import Filters
     from smokewatch.analytics.search import search
+    from smokewatch.analytics.sources import MIN_HISTORY
 
     filters = Filters.parse({"start": start, "end": end, "source": source})
     context = shared.open_context(config, existing=True, data_dir=data_dir)
