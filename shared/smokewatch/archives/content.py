@@ -25,7 +25,7 @@ BLOCK_BYTES = 2**20
 _REDDIT_WINDOW_LOG = 31
 _EIGHT_BIT = ["utf-8", "utf-8-sig", "cp1252"]
 _WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_LINE_WITH_ACCENT = re.compile(rb"[\x80-\xff][^\r\n]{0,300}")
+_NOT_ASCII = re.compile(rb"[\x80-\xff]+")
 _BZIP2 = re.compile(rb"BZh[1-9]1AY&SY")
 
 
@@ -84,6 +84,8 @@ def as_utf8(blocks: Iterator[bytes], encoding: str | None) -> Iterator[bytes]:
     for block in blocks:
         wide = at_start and b"\0" in block[:4]
         if encoding or wide or not block.isascii():
+            if not block[-1:].isascii():  # it may end in the middle of a character
+                block += next(blocks, b"")
             encoding = encoding or _detect(block, wide)
             recoded = _recode(chain([block], blocks), encoding)
             yield next(recoded, b"").removeprefix(codecs.BOM_UTF8)
@@ -100,8 +102,8 @@ def _detect(block: bytes, wide: bool) -> str:
     marked = block.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     if wide or marked:
         samples, among = [block[:1000]], _EIGHT_BIT + _WIDE
-    else:  # several lines, so that one damaged line does not speak for the file
-        samples = [line[0] + b"\n" for line in islice(_LINE_WITH_ACCENT.finditer(block), 5)]
+    else:  # several samples, so that one damaged character does not speak for the file
+        samples = [run[0] + b" " for run in islice(_NOT_ASCII.finditer(block), 9)]
         among = _EIGHT_BIT
     return statistics.mode(
         chardet.detect(sample, include_encodings=among)["encoding"] or "utf-8" for sample in samples

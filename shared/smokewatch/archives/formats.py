@@ -20,8 +20,9 @@ _BINARY_TABLES = {
 }
 _PREAMBLE = re.compile(rb"(?:\s++|(?://|```)[^\n]*+\n)*+")
 _ARRAY = re.compile(rb'\[\s*(?:[\[\]{"]|//|\Z)')
-_OBJECT_LINE = re.compile(rb'^\{[ \t]*"[^\n]*\}[ \t,]*\r?$', re.MULTILINE)
-_OPEN_OBJECT = re.compile(rb"\{[ \t]*\r?\n|\{[^\n]*[\[{,][ \t]*\r?\n[ \t]")
+_OBJECT_LINE = re.compile(rb'^\{[ \t]*"[^\n]*\}[ \t,]*$', re.MULTILINE)
+_OPEN_OBJECT = re.compile(rb"\{[ \t]*\n|\{[^\n]*[\[{,][ \t]*\n[ \t]")
+_OPEN_LIST = re.compile(rb"\{[^\n\[{]*\[[ \t]*\n")  # as in `{"posts": [`
 _EVENT_STREAM = re.compile(rb":\)|:thump|event: ?[a-z._]+\s+data:")
 _NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 
@@ -68,7 +69,8 @@ class Reading:
         start = _PREAMBLE.sub(b"", head[: BLOCK_BYTES // 16], count=1)
         if not start:
             return jsontext.json_lines(whole_lines(blocks, content))
-        if _ARRAY.match(start) or (_OPEN_OBJECT.match(start) and not _OBJECT_LINE.search(start)):
+        spans_lines = _OPEN_OBJECT.match(start) and not _OBJECT_LINE.search(start)
+        if spans_lines or _ARRAY.match(start) or _OPEN_LIST.match(start):
             return jsontext.json_values(blocks, content)
         if _EVENT_STREAM.match(start):
             return jsontext.server_events(whole_lines(blocks, content))

@@ -1,16 +1,17 @@
 """For each common shape of record, the cheapest look at its text, time and language."""
 
 import functools
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import attrgetter
-from typing import Any
+from typing import Any, Required, TypedDict
 
 import msgspec
 
 from smokewatch.archives.chunk import Chunk
 from smokewatch.archives.options import ReadOptions
-from smokewatch.platforms import bluesky, decode_json, reddit
+from smokewatch.platforms import bluesky, decode_json, reddit, x
 from smokewatch.platforms.columns import Columns, find_columns
 from smokewatch.platforms.detect import parser_for
 from smokewatch.platforms.payloads import MAX_RECORD_BYTES
@@ -30,6 +31,7 @@ class Glance:
     languages: Sequence[Any] | None = None
     escaped: bool = True
     plain: bool = False
+    skipped: Counter[str] = field(default_factory=Counter)  # among the places left out
 
 
 def glance_at(chunk: Chunk, options: ReadOptions) -> Glance | None:
@@ -76,9 +78,7 @@ def _plain(count: int, columns: Columns, column: Callable[[str], Sequence[Any]])
         ]
     if columns.title:
         texts = [
-            text and f"{title.strip()}\n\n{text.strip()}"
-            if text.strip() and "[" not in title
-            else ""
+            f"{title.strip()}\n\n{text.strip()}" if text.strip() and "[" not in title else ""
             for title, text in zip(column(columns.title), texts, strict=True)
         ]
     return Glance(
@@ -145,7 +145,7 @@ def _object_decoder(names: tuple[str, ...], columns: Columns) -> tuple[Any, Any]
         forbid_unknown_fields=True,
         gc=False,
     )
-    return msgspec.json.Decoder(shape), shape(**{field[0]: "" for field in fields})
+    return msgspec.json.Decoder(shape), shape(**{name: "" for name, *_ in fields})
 
 
 class _RedditMeta(msgspec.Struct, gc=False):
@@ -168,20 +168,22 @@ _REDDIT = msgspec.json.Decoder(_RedditItem)
 
 def _reddit(records: Sequence[bytes]) -> Glance:
     items = _decode_each(_REDDIT, records, _RedditItem("", "", 0))
+    places = [at for at, item in enumerate(items) if item.title or item.body not in reddit.REMOVED]
+    items = [items[place] for place in places]
     texts = [
         ""
-        if item.edited or (item.meta and item.meta.was_deleted_later) or item.body in reddit.REMOVED
+        if item.edited or (item.meta and item.meta.was_deleted_later)
+        else item.body
+        if item.selftext is None and not item.title
         else reddit.remaining_text(item.title, item.body or item.selftext)
-        if item.selftext is not None
-        else ("" if item.title else item.body)
         for item in items
     ]
     times = [item.created_utc for item in items]
-    if str in set(map(type, times)):
+    if str in set(map(type, times)):  # as in the dumps of some years
         times = [
             int(t) if isinstance(t, str) and len(t) == 10 and t.isdecimal() else t for t in times
         ]
-    return Glance(range(len(items)), texts, times)
+    return Glance(places, texts, times, skipped=Counter(removed=len(records) - len(places)))
 
 
 class _SkyRecord(msgspec.Struct, gc=False):
@@ -220,7 +222,45 @@ def _jetstream(records: Sequence[bytes]) -> Glance:
     )
 
 
+class _LongText(TypedDict, total=False):
+    full_text: str
+
+
+class _TweetText(TypedDict, total=False):
+    text: str
+    full_text: str
+    extended_tweet: _LongText
+    note_tweet: None
+    note_post: None
+
+
+class _OldTweet(_TweetText, total=False):
+    """A v1.1 tweet, the shape of the sampled stream's archives. Newer ones come by keyword."""
+
+    id_str: Required[str]
+    user: Required[_LongText]  # any object will do
+    created_at: str
+    lang: str | None
+    retweeted_status: _TweetText
+    edit_history: None
+    edit_history_tweet_ids: None
+
+
+_OLD_TWEET = msgspec.json.Decoder(_OldTweet)
+
+
+def _old_tweets(records: Sequence[bytes]) -> Glance:
+    tweets = _decode_each(_OLD_TWEET, records, {})
+    return Glance(
+        range(len(tweets)),
+        [x.full_text({"text": ""} | (tweet.get("retweeted_status") or tweet)) for tweet in tweets],
+        [tweet.get("created_at") for tweet in tweets],
+        [tweet.get("lang") for tweet in tweets],
+    )
+
+
 _BY_PARSER: dict[Any, Callable[[Sequence[bytes]], Glance]] = {
     reddit.parse: _reddit,
     bluesky.parse: _jetstream,
+    x.parse: _old_tweets,
 }

@@ -75,11 +75,12 @@ class _Cutter:
         records: list[bytes] = []
         lines: list[int] = []
         at = counted = 0
+        held = len(self._rest) if self._depth else 0  # `_object` has these bytes already
         while True:
             if self._depth:
                 start, at = at, self._close(data, at)
                 if len(self._object) <= MAX_RECORD_BYTES:
-                    self._object += data[start:at]
+                    self._object += data[max(start, held) : None if self._depth else at]
                 if self._depth:
                     break
                 records.append(bytes(self._object))
@@ -101,13 +102,7 @@ class _Cutter:
                 records.append(found[kind])
                 lines.append(self._line)
         self._line += data.count(b"\n", counted, at)
-        self._rest = data[at:]
-        if len(self._rest) > MAX_RECORD_BYTES:  # one vast string: drop its middle, keep it open
-            self._object += (
-                self._rest if self._depth and not self._object[MAX_RECORD_BYTES:] else b""
-            )
-            escaping = (len(self._rest) - len(self._rest.rstrip(b"\\"))) % 2
-            self._rest = self._rest[:1] + b"\\" * escaping
+        self._rest = _opening(data[at:])
         return Chunk(records, lines)
 
     def _close(self, data: bytes, at: int) -> int:
@@ -120,3 +115,10 @@ class _Cutter:
                 break
             self._depth += 1 if found[1] == b"{" else -1
         return at
+
+
+def _opening(token: bytes) -> bytes:
+    """As much of a cut token as it takes to find its end, so that a vast one is read only once."""
+    if not token.startswith(b'"'):
+        return token[:100]
+    return b'"\\' if (len(token) - len(token.rstrip(b"\\"))) % 2 else b'"'

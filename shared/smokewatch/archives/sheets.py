@@ -31,7 +31,7 @@ def workbook(file: BinaryIO, choice: ColumnChoice, needs_text: bool) -> Iterator
         for about in book.sheets_metadata:
             if about.visible != SheetVisibleEnum.Visible or about.typ != SheetTypeEnum.WorkSheet:
                 continue
-            sheet = book.get_sheet_by_name(about.name)
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
             rows: Iterator[list[Any]] = iter(sheet.iter_rows() if sheet.start else ())
             top = list(islice(rows, HEADER_SEARCH_ROWS))
             place = find_header(top, choice, needs_text)

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
-from itertools import compress, count
+from itertools import compress, count, groupby
 from operator import and_, not_
 from typing import TYPE_CHECKING, Any
 
@@ -41,6 +41,7 @@ def skim(chunk: Chunk, options: ReadOptions, lexicon: "Lexicon", batch: Batch) -
     if glance.escaped and "&" in together:
         texts = [unescape(text).strip() if "&" in text else text for text in texts]
 
+    batch.skipped += glance.skipped
     unread = set(lexicon.match_many(texts))
     if not all(texts):
         unread.update(compress(count(), map(not_, texts)))
@@ -68,7 +69,10 @@ def _hours(times: Sequence[Any], day_first: bool | None) -> Counter[int | None]:
         hours = _whole_hours(times)
         if _HOURS.start <= min(hours) and max(hours) < _HOURS.stop:
             return Counter({int(hour): posts for hour, posts in hours.items()})
-    return Counter(hour_of(read_time(time, day_first)) for time in times)
+    counts: Counter[int | None] = Counter()
+    for time, same in groupby(times):
+        counts[hour_of(read_time(time, day_first))] += len(list(same))
+    return counts
 
 
 def _whole_hours(times: Sequence[Any]) -> Counter[Any]:

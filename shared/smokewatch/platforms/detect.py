@@ -17,7 +17,7 @@ _X_NOTICES = frozenset(
 def parser_for(record: Mapping[str, Any]) -> Parser | None:
     """The platform's parser, or None for a plain post."""
     keys = record.keys()
-    if "did" in keys and "kind" in keys:
+    if "did" in keys and "kind" in keys and "text" not in keys:
         return bluesky.parse
     if "payload" in keys and "text" not in keys:
         if "event" in keys:
@@ -66,6 +66,10 @@ def _is_from_x(record: Mapping[str, Any]) -> bool:
     if "text" in keys or "full_text" in keys:
         if "id_str" in keys:
             return isinstance(record.get("user"), dict)
+        if "author_id" in keys and (
+            "conversation_id" in keys or isinstance(record.get("author"), dict)
+        ):
+            return isinstance(record.get("id"), str) and record["id"].isdigit()
         # A flat table that was saved as JSON has these names too, but strings under them.
         return "id" in keys and any(
             isinstance(record[key], dict | list) for key in keys & x.V2_FIELDS

@@ -11,7 +11,7 @@ from smokewatch.records import Platform
 
 _TWEET_LINK = re.compile(r"https?://(?:\w+\.)?(?:twitter|x)\.com/[\w/]+/status(?:es)?/([0-9]+)")
 _REDDIT_LINK = re.compile(r"(?:https?://(?:\w+\.)?reddit\.com)?/r/\w+/comments/")
-_REDDIT_ID = re.compile(r"t[13]_[0-9a-z]+|(?=.*[a-z])[0-9a-z]{4,10}")
+_REDDIT_ID = re.compile(r"t[13]_[0-9a-z]+|(?=.*[a-z])[0-9a-z]{2,10}")
 _SCIENTIFIC = re.compile(r"[0-9](?:[.,][0-9]+)?[eE]\+?1[0-9]")
 _SPREADSHEET_DIGITS = 15  # a spreadsheet turns every later digit into a zero
 _SHORTEST_TWEET_ID = 9  # since 2008; a shorter number is likelier a row's
