@@ -37,10 +37,11 @@ USUAL = {
 # Posts on top of those, by day.
 EVENTS = {
     "spike": {30: 34},
+    "shared": {4: 6, 5: 4, 6: 2, 11: 3},
     "copied": {22: 25, 23: 40, 24: 12},
     "emerging": {35: 1, 36: 2, 37: 3, 38: 3, 39: 4, 40: 4, 41: 5},
 }
-REPEATED = ("ordinary", "copied")
+REPEATED = ("ordinary", "shared", "copied")
 AUTHORS_OF_A_KIND = 60
 JOURNEYS = 24
 
@@ -51,8 +52,8 @@ used: set[str] = set()
 
 
 def sentence(kind: str) -> str:
-    """A text that no other post has, so that only the planted message counts as copied."""
-    while True:
+    """A text that no other post has, so that only the planted messages count as copied."""
+    for _ in range(10_000):
         text = chance.choice(SENTENCES["posts"][kind])
         text = re.sub(
             r"<(\w+)>", lambda m: chance.choice(SENTENCES["words"][m[1]].split("|")), text
@@ -61,6 +62,7 @@ def sentence(kind: str) -> str:
         if kind in REPEATED or text not in used:
             used.add(text)
             return text
+    raise SystemExit(f"Too few sentences of the kind {kind}: add some choices.")
 
 
 def post(day: int, author: str, kind: str) -> Post:
@@ -79,17 +81,14 @@ def crowd() -> Iterator[Post]:
 
 
 def journeys() -> Iterator[Post]:
-    """Smokers who set out to quit. Some post long enough to count as having stopped."""
+    """Smokers who set out to quit. Every third has stopped for a month by the end."""
     for number in range(JOURNEYS):
-        stages = ["current", "quitting", "quitting"] + ["quitting"] * (number % 2)
-        days = sorted(chance.sample(range(DAYS - 6), len(stages)))
-        author = f"example_quitter_{number:02}"
-        for day, kind in zip(days, stages, strict=True):
+        author, stops = f"example_quitter_{number:02}", number % 3 == 0
+        days = sorted(chance.sample(range(7 if stops else DAYS), 3))
+        for day, kind in zip(days, ("current", "quitting", "quitting"), strict=True):
             yield post(day, author, kind)
-        if number % 3 == 0 and days[1] < 10:
-            for day, weeks in ((39, "a month"), (41, "over a month")):
-                time, _, text = post(day, author, "former")
-                yield time, author, re.sub(r"\w+ (months|years) ago", f"{weeks} ago", text)
+        for day in chance.sample(range(days[1] + 32, DAYS), 2) if stops else ():
+            yield post(day, author, "stopped")
 
 
 def stories() -> Iterator[Post]:

@@ -74,8 +74,8 @@ class Chart:
         self.notes = [list(period.notes) for period in periods]
         for row in signals:
             self.notes[timeline.place(row.day)].append(
-                f"Signal ({wording.series_name(row.series)}): {row.observed:,} against "
-                f"{wording.amount(row.expected)} expected"
+                f"Signal. {wording.series_name(row.series)}, {row.observed:,} where "
+                f"{wording.amount(row.expected)} were expected"
             )
         self.plots = [
             self._plot(some, [row for row in signals if stacked or row.series == some[0].key])
@@ -97,7 +97,7 @@ class Chart:
     def _plot(self, series: list[Series], signals: list[SignalRow]) -> Plot:
         columns = zip(*(one.values for one in series), strict=True)
         totals = [sum(value or 0 for value in column) for column in columns]
-        scale = y_scale(max(totals), 5 if self.stacked else 2, whole=self._counts)
+        scale = y_scale(max(totals), 5 if self.stacked else 3, whole=self._counts)
 
         def y(value: float) -> float:
             return round(100 - 100 * value / scale[-1], 2)

@@ -116,7 +116,9 @@ def change_topic(
 
 def _read_topics(figures: Figures) -> dict[str, Any]:
     totals = volume.totals(figures.db, figures.filters.but(topic=None), "topic")
-    return {"topics": topics.topics(figures.db), "totals": {t.series: t.posts for t in totals}}
+    posts = {total.series: total.posts for total in totals}
+    ranked = sorted(topics.topics(figures.db), key=lambda t: (t.bundled, -posts.get(t.name, 0)))
+    return {"topics": ranked, "totals": posts}
 
 
 @router.get("/claims")

@@ -22,17 +22,19 @@ RELATION_COLOURS = {
     "BENEF": 1,
 }
 
+ACRONYMS = frozenset(["adhd", "copd", "covid", "evali", "hiv", "htp", "ibs", "ocd", "pcos", "ptsd", "sids", "uti"])
 NAMES = {
     "oral": "Oral products",
     "unspecified": "No product named",
     "none": "Not tobacco",
-    "CAUSE": "Causes",
-    "WORSEN": "Worsens",
-    "UNSUIT": "Is unsuitable with",
-    "DENIED": "Has no effect on",
-    "SUIT": "Is safe with",
-    "PREVENT": "Prevents",
-    "BENEF": "Relieves",
+    # On a health department's wall, a claim must not read as the department's own.
+    "CAUSE": "Said to cause",
+    "WORSEN": "Said to worsen",
+    "UNSUIT": "Said not to suit",
+    "DENIED": "Said not to affect",
+    "SUIT": "Said to be safe with",
+    "PREVENT": "Said to prevent",
+    "BENEF": "Said to relieve",
     "i": "I",
     "she_he": "She, he",
     "taste_smell": "Taste, smell",
@@ -40,14 +42,19 @@ NAMES = {
 
 
 def name(label: str) -> str:
-    return NAMES.get(label) or label.replace("_", " ").capitalize()
+    words = NAMES.get(label) or spelt(label.replace("_", " "))
+    return words[:1].upper() + words[1:]
+
+
+def spelt(words: str) -> str:
+    return " ".join(word.upper() if word in ACRONYMS else word for word in words.split(" "))
 
 
 def series_name(series: str) -> str:
     kind, _, label = series.partition(":")
     if kind == "claim" and len(parts := label.split("/")) == 3:
         item, relation, condition = parts
-        return f"Claim: {item} {name(relation).lower()} {condition}"
+        return f"Claim: {spelt(item)} {name(relation).lower()} {spelt(condition)}"
     if kind == "message":
         return "Copies of one message"
     return f"{kind.capitalize()}: {label if kind == 'topic' else name(label).lower()}"
@@ -84,5 +91,5 @@ def plural(count: int, noun: str) -> str:
 
 FILTERS = {
     function.__name__: function
-    for function in (name, series_name, day, days, amount, percent, plural)
+    for function in (name, spelt, series_name, day, days, amount, percent, plural)
 }
