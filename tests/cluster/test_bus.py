@@ -107,7 +107,7 @@ def test_tls_and_a_login(cluster, kafka, monkeypatch):
     with closing(Reader(secure, "secure", [Topic.ALERTS])) as reader:
         assert wait_for(reader.poll)[Topic.ALERTS][0].value == b"secret"
 
-    with pytest.raises(UserError, match="refused the login"):
+    with pytest.raises((UserError, Unavailable), match=r"Check kafka\.username"):
         ensure_topics(secure.model_copy(update={"password": SecretStr("wrong")}))
     untrusting = secure.model_copy(update={"tls_ca": None})
     (finding,) = doctor.check(untrusting)

@@ -73,6 +73,9 @@ def test_a_pack_never_outgrows_a_record(chars, number):
         (Topic.CLASSIFIED, b"[" * 100_000),
         (Topic.CLASSIFIED, json.dumps(classified(1).model_dump(mode="json") | {"version": 2})),
         (Topic.CLASSIFIED, severity_alert(classified(1, severity="red")).model_dump_json()),
+        (Topic.FEEDBACK, classified(1).model_dump_json()),
+        (Topic.FEEDBACK, b'{"version": 2, "text": "vape post", "labels": {"product": "oral"}}'),
+        (Topic.FEEDBACK, b'{"text": "vape post"}'),
         (Topic.MATCHED, classified(1).model_dump_json()),
         (Topic.ALERTS, classified(1).model_dump_json()),
         (Topic.RAW, b'{"type":"pack","version":2,"texts":[],"always":[],"events":[]}'),
@@ -85,6 +88,12 @@ def test_a_message_that_its_topic_does_not_carry_is_unreadable(topic, value):
     with pytest.raises(wire.Unreadable) as fault:
         wire.decode(topic, value.encode() if isinstance(value, str) else value)
     assert "vape post" not in str(fault.value)
+
+
+def test_feedback_may_be_a_bare_row():
+    (correction,) = wire.decode(Topic.FEEDBACK, b'{"text": "my zyn", "Product": "Oral"}')
+    assert (correction.text, correction.labels) == ("my zyn", {"product": "oral"})
+    assert wire.decode(Topic.FEEDBACK, correction.model_dump_json().encode()) == [correction]
 
 
 def test_a_dead_letter_fits_in_a_record():

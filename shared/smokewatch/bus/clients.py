@@ -4,7 +4,6 @@ import logging
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 from kafka import errors
@@ -23,26 +22,28 @@ logging.getLogger("kafka").setLevel(logging.CRITICAL)
 
 
 class _Connections(KafkaConnectionManager):  # type: ignore[misc]
-    """Remembers why a connection failed, which a client reports only as a timeout."""
+    """Remembers why connections failed, which a client reports only as a timeout."""
 
-    failure: Exception | None = None
+    def __init__(self, net: Any, failures: list[Exception], **configs: Any) -> None:
+        super().__init__(net, **configs)
+        self._failures = failures
 
     def get_connection(self, *args: Any, **options: Any) -> Any:
         connection = super().get_connection(*args, **options)
         if not self.bootstrapped:
-            connection.init_future.add_errback(partial(setattr, self, "failure"))
+            connection.init_future.add_errback(self._failures.append)
         return connection
 
 
 def open_client(kind: Any, settings: KafkaSettings, *topics: str, **options: Any) -> Any:
     """A connected KafkaProducer, KafkaConsumer or KafkaAdminClient."""
     opened = []
+    failures: list[Exception] = []
 
     def network(**configs: Any) -> Any:
         selector = NetworkSelector(**configs)
-        connections = _Connections(selector, **configs)
-        opened.append((KafkaNetClient(selector, connections), connections))
-        return opened[0][0]
+        opened.append(KafkaNetClient(selector, _Connections(selector, failures, **configs)))
+        return opened[0]
 
     options |= _security(settings)
     with outages():
@@ -58,12 +59,16 @@ def open_client(kind: Any, settings: KafkaSettings, *topics: str, **options: Any
                 **options,
             )
         except Exception:
-            for client, connections in opened:
-                cause = connections.failure
+            for client in opened:
                 client.close()  # or each attempt would leave a thread and its sockets behind
-                if cause:
-                    raise cause from None
-            raise
+            if not failures:
+                raise
+            if not isinstance(failures[0], errors.KafkaConnectionError):
+                raise failures[0] from None
+            # A broker that refuses a login hangs up, often before its answer has been read.
+            refused = settings.sasl_mechanism and "disconnected" in str(failures[0])
+            hint = ". Check kafka.username, password and sasl_mechanism" if refused else ""
+            raise Unavailable(f"Kafka is unavailable: {failures[0]}{hint}") from None
 
 
 @contextmanager

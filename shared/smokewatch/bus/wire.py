@@ -12,7 +12,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from smokewatch import metrics
 from smokewatch.bus import packs
-from smokewatch.errors import describe
+from smokewatch.errors import UserError, describe
 from smokewatch.events import (
     Alert,
     AuthorChanged,
@@ -86,13 +86,26 @@ def encode(topic: Topic, events: Sequence[Event], partitions: int) -> list[Outgo
 def decode(topic: Topic, value: bytes, screen: packs.Screen | None = None) -> list[Event]:
     """The events in a record. A pack's posts that fail the screen are left out."""
     try:
+        if topic == Topic.FEEDBACK:
+            return [_correction(msgspec.json.decode(value))]
         if topic == Topic.RAW and value.startswith(packs.OPENING):
             return [adapter(topic).validate_python(event) for event in packs.unpack(value, screen)]
         return [adapter(topic).validate_json(value)]
     except ValidationError as error:
         raise Unreadable(describe(error)[:300]) from None
+    except UserError as error:
+        raise Unreadable(str(error)) from None
     except (msgspec.MsgspecError, ValueError, IndexError, TypeError, RecursionError):
-        raise Unreadable("not a well-formed pack of posts") from None
+        raise Unreadable("not valid JSON of the shape that this topic carries") from None
+
+
+def _correction(row: Any) -> Event:
+    """A row as in a file of corrections will do, unless it claims to be an event."""
+    from smokewatch.learning.rows import correction_of
+
+    if isinstance(row, dict) and row.keys() & {"type", "version"}:
+        return adapter(Topic.FEEDBACK).validate_python(row)
+    return correction_of(row)
 
 
 def dead_letter(
