@@ -20,7 +20,7 @@ from smokewatch.settings.root import load_settings
 from smokewatch.store.schema import posts
 from smokewatch.work import Context
 
-SEARCHES = ["", "vape", "zorbix", "absent", "ba*", '"i the"', "school juul -mint", "-the"]
+SEARCHES = ["", "vape", "zorbix", "absent", "smo*", "bab*", '"i the"', "school juul -mint", "-the"]
 FIGURES: dict[str, Callable[..., Any]] = {
     "span": volume.span,
     "volume": partial(volume.volume, by="product"),
@@ -42,6 +42,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("data_dir", type=Path)
     parser.add_argument("--only", default="", help="the start of a figure's name")
+    parser.add_argument("--no-upkeep", action="store_true", help="write nothing to the store")
     arguments = parser.parse_args()
     context = Context(load_settings(data_dir=arguments.data_dir))
     # PostgreSQL works in other processes, so there only the clock shows its cost.
@@ -69,7 +70,7 @@ def main() -> None:
                 times = [f"{min(milliseconds(task), milliseconds(task)):.0f}" for task in tasks]
                 print(f"| {name} | {' | '.join(times)} |", flush=True)
 
-    if "upkeep".startswith(arguments.only):
+    if not arguments.no_upkeep:
         findings = Findings(context)
         for _ in range(2):  # the first time also loads the libraries
             with context.store.write() as db:

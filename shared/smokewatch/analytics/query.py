@@ -125,8 +125,8 @@ def _phrase(piece: str) -> Query:
     tokens = tuple(bare(" ".join(words_of(text))).split())
     if not tokens:
         raise UserError("A query looks for words. Links, handles, emoji and marks are not indexed.")
-    if "*" in text[:-1] or (text.endswith("*") and len(tokens[-1]) < 2):
-        raise UserError("A * goes at the end of a word, after two letters or more.")
+    if "*" in text[:-1] or (text.endswith("*") and len(tokens[-1]) < 3):
+        raise UserError("A * goes at the end of a word, after three letters or more.")
     if text.endswith("*"):
         return Phrase(tokens, prefix=True)
     *first, last = tokens

@@ -92,7 +92,7 @@ def _could_be_a_term(word: str) -> bool:
 
 def _add(db: Connection, table: Table, changes: Counter[Key]) -> None:
     """Straight to the driver: there are many rows, and SQLAlchemy would double their cost."""
-    rows = [(*key, change) for key, change in changes.items() if change]
+    rows: list[Key] = [(*key, change) for key, change in changes.items() if change]
     if not rows:
         return
     keys, sqlite = table.primary_key.columns.keys(), db.dialect.name == "sqlite"
