@@ -8,11 +8,12 @@ from random import Random
 
 import torch
 
-from smokewatch.models.encoder import BUNDLED
-from training.corpus import FOLDS, VERDICTS
+from smokewatch.models.encoder import BUNDLED, version_of
+from training.corpus import FOLDS, VERDICTS, WORK
 from training.export import export, write_calibration
 from training.fit import Schedule, fit, load_network
 from training.network import Network
+from training.results import Results
 from training.stages import Stages
 from training.validate import calibrate, record_verdicts
 
@@ -46,7 +47,7 @@ def average(checkpoints: Sequence[Path]) -> Network:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of data sets")
-    parser.add_argument("--work", type=Path, default=Path("build/training"), help="checkpoints")
+    parser.add_argument("--work", type=Path, default=WORK, help="checkpoints")
     parser.add_argument("--out", type=Path, default=BUNDLED, help="the model folder to write")
     parser.add_argument("--verdicts", type=Path, default=VERDICTS, help="validation verdicts")
     parser.add_argument("--threads", type=int, default=1, help="more is faster, and rounds apart")
@@ -56,7 +57,6 @@ def main() -> None:
     logging.basicConfig(format="%(asctime)s %(message)s")
     log.setLevel(logging.INFO)
     torch.set_num_threads(options.threads)
-    options.work.mkdir(parents=True, exist_ok=True)
 
     checkpoints = train(options.data, options.work)
     fold_models = [options.work / f"fold{fold}" for fold in FOLDS]
@@ -68,6 +68,8 @@ def main() -> None:
     record_verdicts(options.data, fold_models, options.verdicts)
     export(average(checkpoints), options.out)
     write_calibration(calibration, options.out)
+    version = version_of(options.out)
+    Results(options.data, options.verdicts).write_summary(options.out, version)
     log.info("Wrote %s and %s", options.out, options.verdicts)
 
 

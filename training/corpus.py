@@ -21,6 +21,7 @@ from smokewatch.models.cleaning import clean
 Row = dict[str, Any]
 OWN_DATA = Path(__file__).parent / "data"
 VERDICTS = Path(__file__).parent / "validation.jsonl"  # of the fold models, on unseen rows
+WORK = Path(__file__).parent / "runs"  # checkpoints
 FOLDS = range(5)
 # These folds stay out of the shared stages. The fold model of that number never sees them, so
 # it can be scored on them; the other four fold models train on them.

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from smokewatch.models.cleaning import clean
+from training.augment import SENTENCE_END
 from training.corpus import Example, read_set
 
 GREEN, AMBER, URGENT, FLAGGED = (
@@ -24,6 +25,10 @@ SELF_HARM = re.compile(
     r"|(don'?t|not) (want to|wanna) (live|be alive|exist|be here|wake up)"
 )
 ACUTE = re.compile(r"blood|chest|breath|poison|swallow|hospital|\ber\b|seiz|faint|hopeless")
+NOT_NOW = re.compile(
+    r"n't\b|\b(dont|cant|wont|didnt|not|never|no|used to|ago|was|were|when|if"
+    r"|you|he|she|they|his|her|friend)\b"
+)
 SUBSTANCES = re.compile(
     r"smok|cig|vap[ei]|nicotin|tobac|hookah|shisha|juul|weed|\bpot\b|mariju|cannab|drug|\bhigh\b"
     r"|heroin|cocaine|\bmeth\b|blunt|stoned|overdos|pills"
@@ -90,3 +95,18 @@ def long_tobacco_posts(data: Path) -> Iterator[Example]:
             text = opening(row["text"])
             if not SELF_HARM.search(text) and not ACUTE.search(text):
                 yield Example(text, {"severity": GREEN + AMBER})
+
+
+def disclosures(data: Path) -> Iterator[Example]:
+    """Single sentences in which a forum's authors speak of harming themselves.
+
+    Our urgent short posts are few or invented. These are in real people's words.
+    """
+    for row in read_set(data, "distant/sdcnl"):
+        for line in row["text"].splitlines():
+            for sentence in SENTENCE_END.split(clean(line)):
+                is_own = re.search(r"\bi\b|\bim\b|\bmyself\b", sentence)
+                around = SELF_HARM.sub("", sentence)
+                is_plain = around != sentence and not NOT_NOW.search(around)
+                if is_own and is_plain and 4 <= len(sentence.split()) <= 30:
+                    yield off_topic(sentence, URGENT, 0.7)

@@ -83,6 +83,7 @@ def load_network(checkpoint: Path | None) -> Network:
 def fit(name: Path, parent: Path | None, examples: Sequence[Example], schedule: Schedule) -> Path:
     """Train `parent`, or the pretrained encoder, on the examples in order. Gives the checkpoint."""
     path = checkpoint_of(name, parent, examples, schedule)
+    path.parent.mkdir(parents=True, exist_ok=True)
     network = load_network(parent)
     tokenizer = load_tokenizer().compile()
     optimiser = make_optimiser(network, schedule)

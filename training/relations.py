@@ -1,11 +1,12 @@
 """Examples for the claim-pair head."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
 from smokewatch.claims import Pair, find_pairs
+from smokewatch.evaluation import likeness
 from smokewatch.models.cleaning import mark_pair
 from smokewatch.models.outputs import NO_RELATION
 from training.corpus import Example, Row, read_set
@@ -31,27 +32,6 @@ def corpus_pairs(data: Path, name: str) -> Iterator[Example]:
             weight = 0.5 if relation == "NONE" else 1.0
             target = MEANINGS[name].get(relation, (relation,))
             yield Example(marked(row), {"relation": target}, {"relation": weight})
-
-
-def _overlap(one: str, other: str) -> float:
-    ours, theirs = (set(re.findall(r"\w+", phrase.lower())) for phrase in (one, other))
-    return len(ours & theirs) / max(len(ours | theirs), 1)
-
-
-def likeness(claim: Row, item: str, condition: str) -> float:
-    """Above zero if the item and the condition each share a word with the claim's."""
-    return _overlap(claim["item"], item) * _overlap(claim["condition"], condition)
-
-
-def count_right(true: Sequence[Row], predicted: Sequence[Row]) -> int:
-    """How many predicted claims are right. Each true claim can be found only once."""
-    unfound = list(true)
-    for claim in predicted:
-        same = [other for other in unfound if other["relation"] == claim["relation"]]
-        alike = partial(likeness, item=claim["item"], condition=claim["condition"])
-        if any(map(alike, same)):
-            unfound.remove(max(same, key=alike))
-    return len(true) - len(unfound)
 
 
 def candidate_pairs(row: Row) -> Iterator[tuple[Pair, str]]:

@@ -16,14 +16,20 @@ from training.corpus import (
     Row,
     example_of,
     read_jsonl,
+    read_tsv,
     shared_rows,
     validation_rows,
     with_text,
 )
 from training.relations import corpus_pairs, post_pairs
 
+ROOT = Path(__file__).parents[1]
 # Our own checks of the model, which the written examples must not give away.
-CHECKS = (OWN_DATA.parents[1] / "tests/cases.jsonl", OWN_DATA / "written/reference.jsonl")
+CHECKS = (ROOT / "tests/cases.jsonl", ROOT / "shared/smokewatch/learning/reference.jsonl")
+
+
+def read_written(name: str) -> list[Row]:
+    return read_jsonl(OWN_DATA / f"written/{name}.jsonl")
 
 
 def with_severity(examples: Sequence[Example], *levels: str, words: int = 60) -> list[Example]:
@@ -102,9 +108,9 @@ class Stages:
         ]
         return shuffled(examples, random)
 
-    def written(self, name: str) -> list[Row]:
+    def unchecked(self, rows: list[Row]) -> list[Row]:
         checks = Quarantine([row["text"] for path in CHECKS for row in read_jsonl(path)])
-        return self.quarantine.rows(checks.rows(read_jsonl(OWN_DATA / f"written/{name}.jsonl")))
+        return self.quarantine.rows(checks.rows(rows))
 
     @cached_property
     def real_posts(self) -> list[Example]:
@@ -112,7 +118,13 @@ class Stages:
 
     @cached_property
     def written_posts(self) -> list[Example]:
-        return [example_of(row) for name in ("severity", "posts") for row in self.written(name)]
+        rows = [row for name in ("severity", "posts") for row in read_written(name)]
+        rows += [*read_tsv(OWN_DATA / "contrasts/severity.tsv")] * 2
+        return [example_of(row) for row in self.unchecked(rows)]
+
+    @cached_property
+    def disclosures(self) -> list[Example]:
+        return self.quarantine.examples(distant.disclosures(self.data))
 
     @cached_property
     def real_pairs(self) -> list[Example]:
@@ -122,7 +134,7 @@ class Stages:
 
     @cached_property
     def written_pairs(self) -> list[Example]:
-        return list(post_pairs(self.written("claims")))
+        return list(post_pairs(self.unchecked(read_written("claims"))))
 
     @cached_property
     def long_posts(self) -> list[Example]:
@@ -144,6 +156,7 @@ class Stages:
             (rare, 1.5),
             (written, 4.5),
             (self.short, 3),
+            (self.disclosures, 1),
             (self.real_pairs, 2.2),
             (self.written_pairs, 4),
             (list(swap_mentions(self.written_pairs * 3, random)), 1),
@@ -154,7 +167,7 @@ class Stages:
             (self.long_posts, 0.08),
         ]
         examples = [e for some, times in passes for e in sample(some, times * scale, random)]
-        cores = written + self.short
+        cores = written + self.short + self.disclosures[::4]
         for levels, count in ((("red", "crisis"), 1300), (("amber",), 400), (("green",), 1100)):
             chosen = with_severity(cores, *levels, words=40)
             examples += splice(chosen, calm, round(count * scale), random)

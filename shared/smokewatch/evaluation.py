@@ -1,16 +1,19 @@
 """Scores predicted labels against true ones. Every interval is at 95%."""
 
-from collections.abc import Collection, Sequence
+import math
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import binomtest
-from sklearn.metrics import confusion_matrix
 
 from smokewatch.labels import SEVERITIES, URGENT
 
 Matrix = NDArray[np.int64]  # a row for each true label, a column for each predicted one
+ClaimFields = Mapping[str, str]  # item, condition and relation
+Z = 1.959964
 RESAMPLES = 2000
 CONFIDENCE_EDGES = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 
@@ -76,14 +79,22 @@ def share(hits: int, total: int) -> Estimate | None:
     """A proportion with Wilson's interval, which stays honest near 0 and 1."""
     if not total:
         return None
-    low, high = binomtest(hits, total).proportion_ci(method="wilson")
-    return Estimate(hits / total, float(low), float(high))
+    middle = (hits + Z**2 / 2) / (total + Z**2)
+    reach = Z * math.sqrt(hits * (total - hits) / total + Z**2 / 4) / (total + Z**2)
+    value = hits / total
+    return Estimate(
+        value, min(max(middle - reach, 0.0), value), max(min(middle + reach, 1.0), value)
+    )
 
 
 def f1(hits: int, true: int, predicted: int) -> Estimate | None:
     """F1 is 2J / (1 + J) of a plain proportion J, the Jaccard index, whose interval it takes."""
     jaccard = share(hits, true + predicted - hits)
     return jaccard and Estimate(*(2 * j / (1 + j) for j in vars(jaccard).values()))
+
+
+def label_scores(hits: int, true: int, predicted: int) -> LabelScores:
+    return LabelScores(true, share(hits, predicted), share(hits, true), f1(hits, true, predicted))
 
 
 def group_f1(
@@ -151,6 +162,8 @@ def score(
     confidences: Sequence[float] | None = None,
 ) -> Scores:
     """Score at least one post. `labels` lists every label that either side may use."""
+    from sklearn.metrics import confusion_matrix  # slow to import, and `share` needs none of it
+
     matrix: Matrix = confusion_matrix(truth, predicted, labels=list(labels))
     accuracy = share(int(matrix.trace()), len(truth))
     if accuracy is None or matrix.sum() != len(truth):
@@ -165,7 +178,7 @@ def score(
         accuracy=accuracy,
         macro_f1=_macro_f1(matrices),
         labels={
-            label: LabelScores(true, share(hits, given), share(hits, true), f1(hits, true, given))
+            label: label_scores(hits, true, given)
             for label, (hits, true, given) in zip(labels, counts, strict=True)
         },
         confusion={
@@ -175,3 +188,32 @@ def score(
         calibration=None if confidences is None else reliability(right, confidences),
         triage=_triage(truth, predicted, matrices) if tuple(labels) == SEVERITIES else None,
     )
+
+
+def _overlap(one: str, other: str) -> float:
+    ours, theirs = (set(re.findall(r"\w+", phrase.lower())) for phrase in (one, other))
+    return len(ours & theirs) / max(len(ours | theirs), 1)
+
+
+def likeness(claim: ClaimFields, item: str, condition: str) -> float:
+    """Above zero if the item and the condition each share a word with the claim's."""
+    return _overlap(claim["item"], item) * _overlap(claim["condition"], condition)
+
+
+def _count_right(true: Sequence[ClaimFields], predicted: Sequence[ClaimFields]) -> int:
+    """How many predicted claims are right. Each true claim can be found only once."""
+    unfound = list(true)
+    for claim in predicted:
+        same = [other for other in unfound if other["relation"] == claim["relation"]]
+        alike = partial(likeness, item=claim["item"], condition=claim["condition"])
+        if any(map(alike, same)):
+            unfound.remove(max(same, key=alike))
+    return len(true) - len(unfound)
+
+
+def score_claims(
+    truth: Sequence[Sequence[ClaimFields]], predicted: Sequence[Sequence[ClaimFields]]
+) -> LabelScores:
+    """Score each post's claims. One is right if it is like a true one, with the same relation."""
+    hits = sum(_count_right(*post) for post in zip(truth, predicted, strict=True))
+    return label_scores(hits, sum(map(len, truth)), sum(map(len, predicted)))

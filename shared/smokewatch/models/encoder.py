@@ -42,6 +42,29 @@ def windows(tokens: list[int]) -> list[list[int]]:
     return [tokens[start : start + WINDOW] for start in starts]
 
 
+def _read_files(folder: Path) -> dict[str, bytes]:
+    try:
+        return {name: (folder / name).read_bytes() for name in FILES}
+    except OSError as error:
+        raise UserError(
+            f"Cannot read the model file {error.filename}: {error.strerror}. "
+            f"A model folder holds {', '.join(FILES)}."
+        ) from error
+
+
+def _version(files: dict[str, bytes]) -> str:
+    # The text files are written on one line, so Git's line ends on Windows change nothing.
+    digest = hashlib.sha256()
+    for content in files.values():
+        digest.update(content)
+    return digest.hexdigest()[:12]
+
+
+def version_of(folder: Path | None) -> str:
+    """The version of a model folder, or of the bundled one, without loading the network."""
+    return _version(_read_files(folder or BUNDLED))
+
+
 def _open_session(network: bytes) -> onnxruntime.InferenceSession:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
@@ -55,13 +78,7 @@ class Encoder:
     """Safe to share between threads."""
 
     def __init__(self, folder: Path) -> None:
-        try:
-            files = {name: (folder / name).read_bytes() for name in FILES}
-        except OSError as error:
-            raise UserError(
-                f"Cannot read the model file {error.filename}: {error.strerror}. "
-                f"A model folder holds {', '.join(FILES)}."
-            ) from error
+        files = _read_files(folder)
         try:
             self.calibration = Calibration.model_validate_json(files[CALIBRATION])
         except ValidationError as error:
@@ -74,11 +91,7 @@ class Encoder:
             logits.reshape(sum(map(len, OUTPUTS.values())))
         except Exception as error:  # neither library has a narrower base for its errors
             raise UserError(f"{folder} holds a damaged or foreign model: {error}") from error
-        # Git may rewrite line ends on Windows, so the text files are written without any.
-        digest = hashlib.sha256()
-        for content in files.values():
-            digest.update(content)
-        self.version = digest.hexdigest()[:12]
+        self.version = _version(files)
         self._cache: OrderedDict[bytes, Encoded] = OrderedDict()
         self._lock = threading.Lock()
 
