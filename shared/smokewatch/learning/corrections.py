@@ -31,6 +31,7 @@ class Receipt:
 
     fault: str | None = None
     rows: dict[Head, int] = field(default_factory=dict)
+    overruled: set[Head] = field(default_factory=set)  # by a later one in the same batch
     relabelled: bool = False
 
 
@@ -171,7 +172,10 @@ def _queue(db: Connection, entries: Sequence[_Entry], now: datetime) -> None:
         db.execute(table.insert(), rows)
         latest |= _latest(db, {row["example"] for row in rows})
     for id_, entry in named:
-        entry.receipt.rows = {head: latest[id_, head].seq for head in entry.correction.labels}
+        for head, label in entry.correction.labels.items():
+            entry.receipt.rows[head] = latest[id_, head].seq
+            if label != latest[id_, head].label:
+                entry.receipt.overruled.add(head)
 
 
 def _latest(db: Connection, ids: Collection[str]) -> dict[tuple[str, Head], AnyRow]:

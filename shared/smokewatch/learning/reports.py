@@ -6,6 +6,7 @@ from typing import get_args
 
 from sqlalchemy import Connection, func, select
 
+from smokewatch.evaluation import share
 from smokewatch.labels import HEADS, Head
 from smokewatch.store.learning_schema import (
     State,
@@ -81,10 +82,6 @@ def live_accuracy(db: Connection) -> list[Accuracy]:
     counts = {
         row[0]: row[1:] for row in db.execute(select(head, right, func.count()).group_by(head))
     }
-    if not counts:
-        return []
-    from smokewatch.evaluation import share
-
     return [
         Accuracy(head, counts[head][1], estimate.value, estimate.low, estimate.high)
         for head in HEADS
@@ -111,12 +108,15 @@ def refusals(db: Connection) -> list[Refusal]:
     return [Refusal(*row) for row in db.execute(query.order_by(func.count().desc(), *group))]
 
 
+def count(db: Connection, state: State) -> int:
+    return db.execute(select(func.count()).where(corrections.c.state == state)).scalar_one()
+
+
 def model_report(db: Connection, limit: int = 20) -> ModelReport:
-    states = db.execute(select(corrections.c.state, func.count()).group_by(corrections.c.state))
     return ModelReport(
         versions=versions(db, limit),
         accuracy=live_accuracy(db),
         progress=progress(db),
-        corrections=dict.fromkeys(get_args(State), 0) | {state: n for state, n in states},
+        corrections={state: count(db, state) for state in get_args(State)},
         refusals=refusals(db),
     )
