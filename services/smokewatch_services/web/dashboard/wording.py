@@ -22,7 +22,9 @@ RELATION_COLOURS = {
     "BENEF": 1,
 }
 
-ACRONYMS = frozenset(["adhd", "copd", "covid", "evali", "hiv", "htp", "ibs", "ocd", "pcos", "ptsd", "sids", "uti"])
+ACRONYMS = frozenset(
+    ["adhd", "copd", "covid", "evali", "hiv", "htp", "ibs", "ocd", "pcos", "ptsd", "sids", "uti"]
+)
 NAMES = {
     "oral": "Oral products",
     "unspecified": "No product named",

@@ -4,6 +4,8 @@ const tip = document.body.appendChild(element("div"));
 tip.className = "tip";
 tip.setAttribute("role", "status");
 let shown = null;
+// By plot id, so that the keyboard keeps its place when a chart is redrawn.
+const places = new Map();
 
 function element(tag, ...children) {
   const made = document.createElement(tag);
@@ -28,6 +30,7 @@ function show(plot, wanted) {
   if (shown?.plot === plot && shown.index === index) return;
   hide();
   shown = { plot, index };
+  places.set(plot.id, index);
   plot.querySelector(".cursor").setAttribute("x", `${(100 * index) / length}%`);
 
   const names = tableOf(plot).tHead.rows[0].cells;
@@ -57,12 +60,12 @@ document.addEventListener("pointermove", point);
 document.addEventListener("pointerdown", point);
 document.addEventListener("focusout", (event) => event.target === shown?.plot && hide());
 document.addEventListener("focusin", ({ target }) => {
-  if (target.matches(".plot:focus-visible") && shown?.plot.id !== target.id) show(target, Infinity);
+  if (target.matches(".plot:focus-visible")) show(target, places.get(target.id) ?? Infinity);
 });
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape") return hide();
   if (!event.target.matches(".plot") || event.altKey) return;
-  const index = shown?.plot === event.target ? shown.index : lengthOf(event.target);
+  const index = places.get(event.target.id) ?? lengthOf(event.target);
   const next = { ArrowLeft: index - 1, ArrowRight: index + 1, Home: 0, End: Infinity }[event.key];
   if (next === undefined) return;
   event.preventDefault();
