@@ -100,7 +100,7 @@ def scan(path: Path, lexicon: Lexicon) -> list[RawPost]:
 
 
 def ripgrep(path: Path, terms: Path) -> None:
-    command = ["rg", "-cziF", "--no-unicode", "--dfa-size-limit=1G", "-f", str(terms), str(path)]
+    command = ["rg", "-czi", "--no-unicode", "--dfa-size-limit=1G", "-f", str(terms), str(path)]
     subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
 
 
@@ -138,7 +138,8 @@ def main() -> None:
     print(f"{len(texts):,} posts, {len(terms):,} spellings")
     with tempfile.TemporaryDirectory() as folder:
         term_file = Path(folder, "terms.txt")
-        term_file.write_text("\n".join(filter(str.isascii, terms)), encoding="utf-8")
+        ascii_terms = [term for term in terms if term.isascii()]
+        term_file.write_text(factored(ascii_terms).replace("\\ ", " "), encoding="utf-8")
         for name in FORMATS:
             path, sample = Path(folder, name), min(len(texts), 5000)
             write(path, texts)

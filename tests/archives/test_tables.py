@@ -208,3 +208,11 @@ def test_where_blocks_end_changes_nothing(tmp_path_factory, texts, block_bytes):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(content, "BLOCK_BYTES", block_bytes)
         assert outline(save(tmp_path_factory.mktemp("blocks"), table), encoding="utf-8") == texts
+
+
+def test_a_sheet_too_vast_to_hold_is_refused(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "book.xlsx"
+    book.active["A1"], book.active["XFD1048576"] = "text", "stray"
+    book.save(path)
+    with pytest.raises(UserError, match="too many cells"):
+        read(path)

@@ -22,8 +22,8 @@ from smokewatch.records import Batch, Reject
 if TYPE_CHECKING:
     from smokewatch.lexicon import Lexicon
 
-# Starting processes takes as long as scanning about half of this.
-PARALLEL_BYTES = 128 * 2**20
+# Starting processes takes as long as scanning about a quarter of this.
+PARALLEL_BYTES = 256 * 2**20
 _USUAL_COMPRESSION = 6
 _CHUNKS_A_BATCH = 32  # a batch costs its taker a transaction, however few posts it holds
 _LITTER = ("thumbs.db", "desktop.ini", "__macosx", "_success")

@@ -42,7 +42,11 @@ def workbook(file: BinaryIO, choice: ColumnChoice, needs_text: bool) -> Iterator
             while some := list(islice(rows, CHUNK_RECORDS)):
                 yield from table.chunks(range(line, line + len(some)), some)
                 line += len(some)
-    except (CalamineError, zipfile.BadZipFile):
+    except (CalamineError, zipfile.BadZipFile) as error:
+        if "limit" in str(error):
+            raise UserError(
+                "A sheet spans too many cells. Delete stray cells far from the table."
+            ) from None
         raise UserError(
             "The workbook is damaged, cut short or locked with a password. Save it again."
         ) from None
