@@ -5,7 +5,7 @@ percentages of the plot: it stretches to any width while its lettering keeps its
 """
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -17,6 +17,7 @@ from smokewatch_services.web.dashboard.timeline import Timeline
 
 WIDEST_COLUMN = 8  # percent
 MOST_LABELS = 7
+MOST_NOTES = 6
 STRIDES = {
     "day": (1, 2, 7, 14, 28, 56, 119),
     "week": (1, 2, 4, 8, 13, 26, 52, 104, 208),
@@ -37,6 +38,12 @@ class Tick(NamedTuple):
     label: str
 
 
+class Path(NamedTuple):
+    colour: int
+    faded: bool
+    outline: str
+
+
 class Band(NamedTuple):
     x: float
     width: float
@@ -47,7 +54,7 @@ class Plot:
     """Stacked columns on one scale."""
 
     series: list[Series]
-    paths: list[str]
+    paths: list[Path]
     y_ticks: list[Tick]
     signals: list[tuple[float, float]]
     summary: str
@@ -68,6 +75,7 @@ class Chart:
         self._counts = counts
         periods = list(timeline.periods.values())
         self.slot = 100 / len(periods)
+        self.faded = [counts and period.partial for period in periods]
 
         if not stacked:
             signals = [row for row in signals if any(row.series == one.key for one in series)]
@@ -77,6 +85,9 @@ class Chart:
                 f"Signal. {wording.series_name(row.series)}, {row.observed:,} where "
                 f"{wording.amount(row.expected)} were expected"
             )
+        for notes in self.notes:
+            if len(notes) > MOST_NOTES:
+                notes[MOST_NOTES - 1 :] = [f"And {len(notes) - MOST_NOTES + 1} more"]
         self.plots = [
             self._plot(some, [row for row in signals if stacked or row.series == some[0].key])
             for some in ([series] if stacked else [[one] for one in series])
@@ -85,9 +96,6 @@ class Chart:
         unknown = [(n, n + 1) for n, value in enumerate(series[0].values) if value is None]
         gaps = [(timeline.position(gap.start), timeline.position(gap.end)) for gap in timeline.gaps]
         self.gaps = self._bands([*unknown, *gaps])
-        self.partial = self._bands(
-            (n, n + 1) for n, p in enumerate(periods) if counts and p.partial
-        )
         self.changes = sorted({self._x(timeline.place(c.day)) for c in timeline.lexicon_changes})
         self.x_ticks = self._x_ticks()
 
@@ -105,14 +113,13 @@ class Chart:
         width = round(min(0.8 * self.slot, WIDEST_COLUMN), 3)
         paths, stack = [], [0.0] * len(totals)
         for one in series:
-            boxes = []
+            boxes: defaultdict[bool, str] = defaultdict(str)
             for n, value in enumerate(one.values):
                 if value:
-                    left = (n + 0.5) * self.slot - width / 2
-                    boxes.append(f"M{left:.2f} {y(stack[n])}V{y(stack[n] + value)}h{width}")
-                    boxes.append(f"V{y(stack[n])}z")
+                    left, foot = (n + 0.5) * self.slot - width / 2, y(stack[n])
                     stack[n] += value
-            paths.append("".join(boxes))
+                    boxes[self.faded[n]] += f"M{left:.2f} {foot}V{y(stack[n])}h{width}V{foot}z"
+            paths += [Path(one.colour, faded, outline) for faded, outline in boxes.items()]
 
         marked = sorted({self.timeline.place(row.day) for row in signals})
         peak = list(self.timeline.periods.values())[totals.index(max(totals))]
@@ -179,9 +186,8 @@ class Matrix:
         for (row, column), count in cells.items():
             across[column] += count * (row in rows)
         columns = [column for column, _ in (+across).most_common(most)]
-        return cls(
-            rows, columns, {k: n for k, n in cells.items() if k[0] in rows and k[1] in columns}
-        )
+        kept = {key: n for key, n in cells.items() if key[0] in rows and key[1] in columns}
+        return cls([row for row in rows if any(key[0] == row for key in kept)], columns, kept)
 
     def shade(self, count: int) -> int:
         return math.ceil(SHADES * math.sqrt(count / max(self.cells.values())))

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import APIRouter, Form, Query, Request, Response
 from fastapi.responses import RedirectResponse
 from sqlalchemy import select
 
@@ -19,8 +19,8 @@ from smokewatch_services.web.dashboard.reading import find_posts, posts_by_key
 from smokewatch_services.web.dashboard.view import View, show
 from smokewatch_services.web.viewers import AnyViewer, AppContext, visible_posts
 
-SIGNALS = 50
-TERMS = 15
+SIGNALS = 10
+TERMS = 10
 TERM_EXAMPLES = 2
 POSTS = 25
 CLUSTERS = 8
@@ -46,10 +46,16 @@ def overview(
 
 
 @router.get("/signals")
-def signals(request: Request, viewer: AnyViewer, done: TermAction | None = None) -> Response:
+def signals(
+    request: Request,
+    viewer: AnyViewer,
+    skip: Annotated[int, Query(ge=0)] = 0,
+    done: TermAction | None = None,
+) -> Response:
     def read(figures: Figures) -> dict[str, Any]:
         db, filters = figures.db, figures.filters
-        keys = [key for row in figures.signals[:SIGNALS] for key in row.examples]
+        spikes = figures.signals[skip : skip + SIGNALS]
+        keys = [key for row in spikes for key in row.examples]
         proposed = terms.proposals(db, filters)
         shown = []
         for row in proposed[:TERMS]:
@@ -61,14 +67,14 @@ def signals(request: Request, viewer: AnyViewer, done: TermAction | None = None)
                 examples = []
             shown.append((row, window, query, examples))
         return {
-            "signals": figures.signals[:SIGNALS],
+            "signals": spikes,
             "examples": posts_by_key(db, viewer, keys),
             "terms": shown,
             "more_terms": len(proposed) - len(shown),
             "decisions": terms.decisions(db),
         }
 
-    return show(request, "/signals", read, done=done)
+    return show(request, "/signals", read, done=done, skip=skip, size=SIGNALS)
 
 
 @router.post("/signals/terms")

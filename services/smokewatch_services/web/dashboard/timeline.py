@@ -43,6 +43,12 @@ class Timeline:
     def __post_init__(self) -> None:
         self._places = {start: place for place, start in enumerate(self.periods)}
 
+    @property
+    def steps(self) -> list[Step]:
+        """Those that can be asked for over these dates."""
+        first, last = self.filters.days
+        return [step for step, size in STEP_DAYS.items() if (last - first).days < MOST * size]
+
     def place(self, day: date) -> int:
         return self._places[period_of(day, self.step)]
 
@@ -70,7 +76,7 @@ def open_timeline(
     if first > last:
         return None
     step = _step((last - first).days + 1, step)
-    first = max(first, shift(last, -MOST * STEP_DAYS[step]))
+    first = max(first, shift(last, 1 - MOST * STEP_DAYS[step]))
     filters = filters.but(start=first, end=last)
 
     timeline = Timeline(

@@ -6,9 +6,10 @@ from urllib.parse import urlencode
 
 from fastapi import Request, Response
 
-from smokewatch.analytics.days import Step
+from smokewatch.analytics.days import Step, shift
 from smokewatch.analytics.filters import Filters, source_names
 from smokewatch.analytics.signals import SignalRow
+from smokewatch.analytics.spikes import WINDOW
 from smokewatch.analytics.topics import topics
 from smokewatch.errors import UserError
 from smokewatch.labels import CATEGORIES, PRODUCTS
@@ -18,6 +19,7 @@ from smokewatch_services.web.viewers import context_of
 
 FILTERS = tuple(Filters.model_fields)
 CHOICES = ("step", "measure", "item", "condition", "relation", "query", "series")
+AFTERMATH = 14  # days shown after a signal
 
 
 def address(path: str, values: Mapping[str, object]) -> str:
@@ -47,10 +49,11 @@ class View:
 
     def chart_of(self, signal: SignalRow) -> str:
         kind, _, label = signal.series.partition(":")
+        around = {"start": shift(signal.day, -WINDOW), "end": shift(signal.day, AFTERMATH)}
         if kind != "claim":
-            return self.to("/", **{kind: label})
+            return self.to("/", **around, **{kind: label})
         parts = zip(("item", "relation", "condition"), label.split("/"), strict=False)
-        return self.to("/claims", **dict(parts))
+        return self.to("/claims", **around, **dict(parts))
 
 
 def show(
