@@ -31,7 +31,7 @@ class Job:
     name: str
     every: float  # seconds
     run: Callable[[], None]
-    leased: bool = True  # one replica at a time; a slow run may outlast its lease
+    leased: bool = True  # one replica at a time, unless an outage lets its lease lapse
     after_files: bool = False  # also run once, in the workers' order, when archives end
 
 

@@ -117,7 +117,11 @@ def test_mastodon_markup():
     ],
 )
 def test_mastodon_honours_opt_outs(status, reason):
-    assert mastodon.parse(status) == [Skip(reason)]
+    monitored, listed = Batch(), Batch()
+    tally(monitored, mastodon.parse(status))
+    tally(listed, mastodon.parse(status), keep_skipped=True)
+    assert (monitored.records, monitored.skipped) == ([], {reason: 1})
+    assert len(listed.records) == (reason == "opted out")
 
 
 def test_mastodon_events_share_a_key():

@@ -105,7 +105,7 @@ def test_odd_rows_stop_nothing(tmp_path, table, expected):
 def test_an_empty_text_is_no_blank_line(tmp_path):
     path = save(tmp_path, "id,text\n1,\n\n2,b\n")
     assert read(path).skipped == {"empty": 1}
-    assert outline(path, keep_empty=True) == ["", "b"]
+    assert outline(path, keep_skipped=True) == ["", "b"]
 
 
 def test_named_columns(tmp_path):

@@ -9,6 +9,7 @@ from typer import Exit, echo
 from smokewatch.archives import Archive, ReadOptions, find_archives
 from smokewatch.current_lexicon import CurrentLexicon
 from smokewatch.errors import UserError
+from smokewatch.learning.upkeep import Upkeep
 from smokewatch.models.classifier import usable_cores
 from smokewatch.work import Context
 from smokewatch_services.cli.progress import progress_bar
@@ -44,6 +45,8 @@ def carry_out(context: Context, plan: Plan) -> None:
     summary, status = RunSummary(context, time.monotonic()), 0
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
+    if archives and context.store.exists and not context.settings.clustered:
+        Upkeep(context).run()  # after an upgrade, corrections are replayed before any post is read
     with open_monitor(context, names, probes=True) as monitor:
         lexicon = CurrentLexicon(context)
         # Built before any file is read, so that a taken port or a missing token shows at once.

@@ -3,8 +3,8 @@
 import logging
 import secrets
 import threading
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -62,7 +62,7 @@ class Background:
                 if job.leased and not self._hold_lease(job):
                     wait = 1
                     continue
-                with pulse.watching(job.name, patience=15):
+                with pulse.watching(job.name, patience=15), self._renewing(job):
                     job.run()
                 wait = job.every
             except UserError:
@@ -73,6 +73,23 @@ class Background:
             except Exception as error:
                 metrics.JOB_FAILURES.labels(job.name).inc()
                 log.error("%s failed and will be tried again: %s", job.name, where(error))
+
+    @contextmanager
+    def _renewing(self, job: Job) -> Iterator[None]:
+        """A run that outlived its lease could publish old events after a successor's new ones."""
+        done = threading.Event()
+
+        def renew() -> None:
+            while not done.wait(LEASE.total_seconds() / 4):
+                with suppress(Unavailable):
+                    self._hold_lease(job)
+
+        if job.leased:
+            threading.Thread(target=renew, daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
 
     def _hold_lease(self, job: Job) -> bool:
         now, store = self._context.now(), self._context.store

@@ -5,11 +5,11 @@ from importlib import import_module
 from smokewatch.work import Context, Worker
 
 # What every embedded run needs, in the order in which their jobs follow an archive.
-PIPELINE = ("filter", "classify", "record", "history", "signals")
+PIPELINE = ("filter", "classify", "record", "history", "signals", "learn")
 # What only a monitor that stays up needs.
 WHILE_UP = ("notify",)
 # The workers that hold something drawn from the posts.
-AFTER_FORGETTING = ("history", "signals")
+AFTER_FORGETTING = ("history", "signals", "learn")
 
 
 def build(name: str, context: Context) -> Worker:

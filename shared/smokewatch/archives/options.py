@@ -15,7 +15,9 @@ class ReadOptions:
     day_first: bool | None = None  # None: let the column settle it
     encoding: str | None = None
     languages: tuple[str, ...] = ()  # empty: all
-    keep_empty: bool = False  # yield a post without text, where it would be counted as skipped
+    keep_skipped: bool = (
+        False  # also yield empty and opted-out posts, for a listing that stores none
+    )
 
     @cached_property
     def columns(self) -> ColumnChoice:

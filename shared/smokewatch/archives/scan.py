@@ -70,7 +70,7 @@ class Scanner:
                 parsed = plain.parse_row(
                     value, found, options.day_first, exact_ids and bool(columns)
                 )
-            tally(batch, parsed, options.languages, line=line, keep_empty=options.keep_empty)
+            tally(batch, parsed, options.languages, line=line, keep_skipped=options.keep_skipped)
         if self.lexicon:
             _drop_unmatched(batch, self.lexicon)
         return batch

@@ -27,7 +27,7 @@ _PLACEHOLDERS = frozenset(
 
 @dataclass(frozen=True, slots=True)
 class Skip:
-    """A post passed over on purpose. One without text is kept here, for those who list them."""
+    """A post passed over on purpose. An empty or opted-out one is kept here, for `classify`."""
 
     reason: str
     post: RawPost | None = None

@@ -14,7 +14,7 @@ def tally(
     *,
     live: bool = False,
     line: int = 0,
-    keep_empty: bool = False,
+    keep_skipped: bool = False,
 ) -> None:
     """Add what a parser returned to `batch`.
 
@@ -23,7 +23,7 @@ def tally(
     """
     for item in parsed:
         if isinstance(item, Skip):
-            if not (keep_empty and item.post):
+            if not (keep_skipped and item.post):
                 batch.skipped[item.reason] += 1
                 continue
             item = item.post

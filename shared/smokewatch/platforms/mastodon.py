@@ -17,7 +17,7 @@ from smokewatch.platforms.base import (
 from smokewatch.platforms.markup import html_to_text
 from smokewatch.platforms.payloads import decode_json
 from smokewatch.platforms.times import platform_time, revision_at
-from smokewatch.records import Reject
+from smokewatch.records import RawPost, Reject
 
 _OPT_OUT_TAG = re.compile(r"#no(?:bots?|index|search|archive)\b", re.IGNORECASE)
 
@@ -46,10 +46,8 @@ def _status(status: Mapping[str, Any], edited: bool = False) -> Parsed:
     shown = status.get("reblog") or status
     if any(each.get("visibility", "public") != "public" for each in (status, shown)):
         return Skip("private")
-    if _opted_out(status["account"]) or (shown is not status and _opted_out(shown["account"])):
-        return Skip("opted out")
     edited_at = platform_time(status.get("edited_at"))
-    return post(
+    parsed = post(
         "mastodon",
         required(status["id"]),
         paragraphs(shown.get("spoiler_text"), html_to_text(shown["content"])),
@@ -60,6 +58,9 @@ def _status(status: Mapping[str, Any], edited: bool = False) -> Parsed:
         url=shown.get("url") or shown.get("uri"),
         repost=shown is not status,
     )
+    if _opted_out(status["account"]) or (shown is not status and _opted_out(shown["account"])):
+        return Skip("opted out", parsed if isinstance(parsed, RawPost) else None)
+    return parsed
 
 
 def _opted_out(account: Mapping[str, Any]) -> bool:

@@ -145,8 +145,9 @@ class Store:
             code = getattr(cause, "sqlite_errorname", "")
             if code.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT", "SQLITE_CANTOPEN")):
                 raise UserError(f"Cannot use {self.file}: {cause}") from error
-            # SQLite files a faulty statement under the same class as a locked or full disk.
-            if isinstance(error, OUTAGES) and code != "SQLITE_ERROR":
+            # The drivers file a faulty statement, and a value past a limit, among the outages.
+            too_large = (getattr(cause, "sqlstate", None) or "").startswith("54")
+            if isinstance(error, OUTAGES) and code != "SQLITE_ERROR" and not too_large:
                 reason = str(cause).partition("\n")[0]
                 raise Unavailable(f"The database is unavailable: {reason}") from error
             raise

@@ -1,6 +1,7 @@
 """`smokewatch classify`."""
 
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -47,12 +48,12 @@ def classify(
         time_column=time_column,
         day_first=bool(day_first),  # no date is printed, so an ambiguous one need not stop it
         encoding=encoding,
-        keep_empty=True,
+        keep_skipped=True,
     )
     out, printed, rejected = sys.stdout.buffer, 0, 0
     with progress_bar(hidden=sys.stdout.isatty()) as bar:
         for archive in archives:
-            task = bar.add_task(archive.name, total=archive.size)
+            task, skipped = bar.add_task(archive.name, total=archive.size), Counter[str]()
             for batch in archive.batches(reading):
                 for record in batch.records:
                     if isinstance(record, Reject):
@@ -66,7 +67,10 @@ def classify(
                         out.write(result.json_line(explain=explain))
                     out.flush()
                 printed += len(posts)
+                skipped += batch.skipped
                 bar.update(task, completed=archive.position)
             bar.remove_task(task)
+            for reason, number in skipped.items():
+                echo(f"{archive.name}: left out {number:,} {reason} posts", err=True)
     if rejected and not printed:
         raise Exit(1)
