@@ -115,6 +115,7 @@ def test_saving_a_search_as_a_topic_and_removing_it(site, open_page):
     page.get_by_role("button", name="Remove at-school").click()
     expect(page.get_by_text("Removed.")).to_be_visible()
     expect(page.get_by_role("link", name="at-school")).to_have_count(0)
+    expect(page.get_by_role("textbox", name="Query")).to_have_value("vape school")
 
 
 def test_markup_in_a_post_a_source_or_an_address_stays_text(site, open_page):

@@ -170,6 +170,19 @@ def test_paging_reaches_every_post_once(site, client):
     assert (len({post["key"] for post in one["posts"] + two["posts"]}), two["next"]) == (30, None)
 
 
+def test_signals_come_a_page_at_a_time_and_lead_to_their_charts(site, client):
+    claims = [claim(condition=f"illness {n}") for n in range(12)]
+    fill(site.context, *steady(range(15), 6), *posts(14, 30, claims=claims))
+    first = get(client, "/signals")
+    second = get(client, link(first, "older"))
+    assert [page.count('-chart" class="button') for page in (first, second)] == [10, 4]
+
+    chart = link(first + second, "spike-2026-03-16-claim%3Avaping/CAUSE/illness%200-chart")
+    count, note = table(get(client, chart), "over-time-chart-values")["Mon 16 Mar 2026"]
+    assert count == "30"
+    assert note.startswith("Signal. Claim: vaping said to cause illness 0, 30 where")
+
+
 def test_the_model_page_shows_live_accuracy_drift_and_versions(site, client):
     sample = {"head": "product", "predicted": "vape", "at": START}
     version = {"number": 1, "base": "model-1", "at": START, "cause": "corrections", "labels": 4}

@@ -30,7 +30,7 @@ def report(
 ) -> None:
     """Write a period's summary as one HTML file, with no post text or author."""
     from smokewatch.analytics.filters import Filters
-    from smokewatch.analytics.upkeep import catch_up
+    from smokewatch.analytics.rollup import roll_up
     from smokewatch.errors import UserError
     from smokewatch_services.web.dashboard.report import write_report
 
@@ -39,7 +39,7 @@ def report(
     labels = {"source": source, "category": category, "product": product, "topic": topic}
     filters = Filters.parse({"start": start, "end": end, "distinct": distinct, **labels})
     context = shared.open_context(config, existing=True, data_dir=data_dir)
-    catch_up(context)
+    roll_up(context.store, context.stopping)
     page = write_report(context, filters, step).encode()
     if output:
         output.write_bytes(page)

@@ -112,12 +112,14 @@ def change_topic(
         with context.store.write() as db:
             if action == "save":
                 topics.save(db, name, query)
+                removed = None
             else:
+                removed = next((t.query for t in topics.topics(db) if t.name == name), None)
                 topics.remove(db, name)
     except UserError as error:
         draft = {"name": name, "query": query} if action == "save" else {}
         return show(request, view.path, _read_topics, refusal=error, done=None, draft=draft)
-    return RedirectResponse(view.here(done=action, topic=None), 303)
+    return RedirectResponse(view.here(done=action, topic=None, query=removed), 303)
 
 
 def _read_topics(figures: Figures) -> dict[str, Any]:
