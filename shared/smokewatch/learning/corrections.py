@@ -46,7 +46,7 @@ class _Entry:
 
     @property
     def example(self) -> str:
-        return digest(self.post_key or "", self.text)
+        return digest(self.post_key or self.post_fingerprint or "", normalise(self.text))
 
 
 def submit(context: Context, corrections: Sequence[Correction], *, sampled: bool = False) -> None:
@@ -151,12 +151,15 @@ def _queue(db: Connection, entries: Sequence[_Entry], now: datetime) -> None:
     wanted = {(id_, head): entry for id_, entry in named for head in entry.correction.labels}
     latest = _latest(db, {id_ for id_, _ in named})
     rows: list[dict[str, Any]] = []
+    retried: list[int] = []
     texts: dict[str, dict[str, Any]] = {}
     for (id_, head), entry in wanted.items():
         label, last = entry.correction.labels[head], latest.get((id_, head))
-        standing = ("waiting", "learned") if entry.learnable else ("refused",)
-        if last and last.label == label and last.state in standing:
-            continue
+        if last and last.label == label:
+            if last.state in ("waiting", "learned"):
+                continue
+            if last.state != "replaced":  # which a rollback may want back
+                retried.append(last.seq)
         purged_with = {"post_key": entry.post_key, "post_fingerprint": entry.post_fingerprint}
         by = entry.correction.by and storable(entry.correction.by)
         state, reason = ("waiting", None) if entry.learnable else ("refused", BARRED)
@@ -167,6 +170,8 @@ def _queue(db: Connection, entries: Sequence[_Entry], now: datetime) -> None:
         )
         if entry.learnable:
             texts[id_] = purged_with | {"id": id_, "text": entry.text}
+    for seqs in chunks(retried):
+        db.execute(table.delete().where(table.c.seq.in_(seqs)))
     if rows:
         insert_new(db, examples, list(texts.values()))
         db.execute(table.insert(), rows)

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from sqlalchemy import bindparam, select
+from sqlalchemy import Connection, bindparam, exists, select
 
 from smokewatch import pulse
 from smokewatch.labels import HEADS
 from smokewatch.learning.lessons import Example
 from smokewatch.models import Classifier, Reading
 from smokewatch.store.database import Store
-from smokewatch.store.learning_schema import examples
+from smokewatch.store.learning_schema import corrections, examples
 from smokewatch.store.sql import AnyRow, chunks
 
 _ENDS = np.cumsum([1, *map(len, HEADS.values())])
@@ -28,6 +28,16 @@ def load_examples(store: Store, classifier: Classifier, ids: Iterable[str]) -> d
             found[row.id] = Example(reading, row.post_key)
         pulse.beat()
     return found
+
+
+def discard_unused(db: Connection) -> None:
+    """Erase the texts that no version holds and no rollback could bring back."""
+    state = corrections.c.state
+    restorable = (state == "replaced") & corrections.c.learned_in.is_not(None)
+    used = exists().where(
+        corrections.c.example == examples.c.id, state.in_(["waiting", "learned"]) | restorable
+    )
+    db.execute(examples.delete().where(~used))
 
 
 def _read(store: Store, classifier: Classifier, rows: Sequence[AnyRow]) -> dict[str, bytes]:

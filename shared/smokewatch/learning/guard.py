@@ -4,23 +4,34 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
+from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from smokewatch.labels import HEADS, Head
 from smokewatch.learning.lessons import Lesson, targets
-from smokewatch.learning.reference import Comparison, Harm, Reference
+from smokewatch.learning.reference import Comparison, Reference
 from smokewatch.learning.replay import Replay, recipe_of
 from smokewatch.learning.weights import HeadWeights, Weights
 from smokewatch.models import decide
 
+Limit = Head | Literal["urgency"]
+
 MOST_POINTS_LOST = 1.0
+# The reference posts are clear cases, so real ones change label sooner than they do. These two
+# limits are on probabilities, which show the harm earlier.
+MOST_SURENESS_LOST = 0.02  # on average
+MOST_URGENCY_GAINED = 0.1  # by any harmless post
+# Once corrections have broken a limit, those that are kept may use only this much of the room that
+# was left. They are suspect, and later, good ones may need it.
+SECOND_CHANCE = 0.5
 # Each round drops the corrections with at least this share of the worst one's blame. The share
 # falls, so that a large file takes few rounds; after the last, whole heads are dropped.
 BLAME_SHARES = (0.5, 0.5, 0.4, 0.3, 0.2, 0.1, 0.1, 0.05, 0.02, 0.01)
 
 LOWERS = "Learning never lowers a post that the bundled model calls red or crisis."
-ALARMS = "It would raise urgent alerts on harmless posts of the reference set."
+ALARMS = "It would push harmless posts of the reference set towards an urgent alert."
 HARMS = "It would make the model worse at {head} on the reference set."
 
 
@@ -30,13 +41,6 @@ class Candidate:
     weights: Weights
     replays: Mapping[Head, Replay]
     comparison: Comparison
-
-
-@dataclass(frozen=True)
-class _Fault:
-    head: Head
-    reason: str
-    harms: Sequence[Harm]
 
 
 def lowers_urgent(lesson: Lesson) -> bool:
@@ -53,30 +57,32 @@ class Guard:
 
     def __init__(self, reference: Reference, in_force: Weights) -> None:
         self._reference = reference
-        self._fitted = dict(in_force.heads)
+        self._fitted = {(head, w.recipe.tobytes()): w for head, w in in_force.heads.items()}
         self.refused: dict[Lesson, str] = {}
 
     def admit(self, standing: Sequence[Lesson], new: Sequence[Lesson]) -> Candidate:
         """The replay of all the lessons, less the fewest that we can find to blame for a loss."""
         # What once passed may fail when some of it is forgotten, or under another bundled model.
-        before = self._settle(standing, set(standing), dict.fromkeys(HEADS, 0.0))
+        before = self._settle(standing, set(standing), {})
         lessons = [*before.lessons, *new]
-        return self._settle(lessons, set(new), before.comparison.points) if new else before
+        return self._settle(lessons, set(new), _strains(before.comparison)) if new else before
 
     def _settle(
-        self, lessons: Sequence[Lesson], suspects: Collection[Lesson], start: Mapping[Head, float]
+        self, lessons: Sequence[Lesson], suspects: Collection[Lesson], start: Mapping[Limit, float]
     ) -> Candidate:
-        floors = dict.fromkeys(HEADS, -MOST_POINTS_LOST)
+        allowed: dict[Limit, float] = {}
         for attempt in count():
             candidate = self._candidate(lessons)
-            faults = _faults(candidate.comparison, floors)
-            if not faults:
+            strains = _strains(candidate.comparison)
+            broken = [limit for limit, strain in strains.items() if strain > allowed.get(limit, 1)]
+            if not broken:
                 break
-            for fault in faults:
-                # Bad corrections must not use up the allowance that later, good ones may need.
-                floors[fault.head] = min(start[fault.head], 0)
-                for lesson in _culprits(candidate, fault, suspects, attempt):
-                    self.refused.setdefault(lesson, fault.reason)
+            for limit in broken:
+                used = max(start.get(limit, 0), 0)
+                allowed[limit] = used + (1 - used) * SECOND_CHANCE
+                reason = ALARMS if limit == "urgency" else HARMS.format(head=limit)
+                for lesson in self._culprits(candidate, limit, suspects, attempt):
+                    self.refused.setdefault(lesson, reason)
             lessons = [lesson for lesson in lessons if lesson not in self.refused]
         return candidate
 
@@ -85,46 +91,45 @@ class Guard:
         replays = {}
         for head, wanted in targets(lessons).items():
             replays[head] = Replay(head, wanted, self._reference.embeddings)
-            known = self._fitted.get(head)
-            if known is None or not np.array_equal(known.recipe, recipe_of(wanted)):
-                known = self._fitted[head] = replays[head].weights()
-            heads[head] = known
+            key = head, recipe_of(wanted).tobytes()
+            if key not in self._fitted:
+                self._fitted[key] = replays[head].weights()
+            heads[head] = self._fitted[key]
         weights = Weights(heads)
         return Candidate(lessons, weights, replays, self._reference.compare(weights))
 
+    def _culprits(
+        self, candidate: Candidate, limit: Limit, suspects: Collection[Lesson], attempt: int
+    ) -> list[Lesson]:
+        """At least one of the suspects."""
+        comparison = candidate.comparison
+        harmed: dict[Head, NDArray[np.bool_]]
+        if limit == "urgency":
+            harmed = {"severity": comparison.urgency > comparison.urgency.max() / 2}
+        else:
+            wrong = comparison.right[limit] < 0
+            # The category can overrule the product and the status, so may be behind their losses.
+            harmed = {"category": wrong} if limit != "severity" else {}
+            harmed[limit] = wrong | (comparison.sureness[limit] < 0)
+        blame: defaultdict[Lesson, float] = defaultdict(float)
+        for head in sorted(harmed.keys() & candidate.replays.keys()):
+            replay = candidate.replays[head]
+            shifts = comparison.shifts[head] * harmed[head][:, None]
+            influence = replay.influence(self._reference.examples, shifts)
+            for target, amount in zip(replay.targets, influence.tolist(), strict=True):
+                if target.lesson in suspects:
+                    blame[target.lesson] += amount
+        worst = max(blame.values(), default=0)
+        if attempt >= len(BLAME_SHARES) or worst <= 0:
+            return list(blame) or [lesson for lesson in candidate.lessons if lesson in suspects]
+        least = worst * BLAME_SHARES[attempt]
+        return [lesson for lesson, amount in blame.items() if amount >= least]
 
-def _faults(comparison: Comparison, floors: Mapping[Head, float]) -> list[_Fault]:
-    faults = [
-        _Fault(head, HARMS.format(head=head), comparison.harms[head])
-        for head in HEADS
-        if comparison.points[head] < floors[head]
-    ]
-    if comparison.false_alarms:
-        faults.insert(0, _Fault("severity", ALARMS, comparison.false_alarms))
-    return faults
 
-
-def _culprits(
-    candidate: Candidate, fault: _Fault, suspects: Collection[Lesson], attempt: int
-) -> list[Lesson]:
-    """At least one suspect, if any is left that bears on the fault."""
-    blame: defaultdict[Lesson, float] = defaultdict(float)
-    # The category can overrule the product and the status, so it may be behind their losses.
-    heads: set[Head] = {fault.head} if fault.head == "severity" else {fault.head, "category"}
-    for head in sorted(heads & candidate.replays.keys()):
-        names, replay = np.array(HEADS[head]), candidate.replays[head]
-        shifts = np.array(
-            [
-                (names == getattr(harm.after, head)) * 1 - (names == getattr(harm.before, head))
-                for harm in fault.harms
-            ],
-            np.float32,
-        )
-        influence = replay.influence([harm.example for harm in fault.harms], shifts)
-        for target, amount in zip(replay.targets, influence.tolist(), strict=True):
-            if target.lesson in suspects:
-                blame[target.lesson] += amount
-    worst = max(blame.values(), default=0)
-    if attempt >= len(BLAME_SHARES) or worst <= 0:
-        return list(blame) or [lesson for lesson in candidate.lessons if lesson in suspects]
-    return [lesson for lesson, amount in blame.items() if amount >= worst * BLAME_SHARES[attempt]]
+def _strains(comparison: Comparison) -> dict[Limit, float]:
+    """The share of each limit that a candidate uses."""
+    strains: dict[Limit, float] = {"urgency": float(comparison.urgency.max()) / MOST_URGENCY_GAINED}
+    for head, points in comparison.points.items():
+        sureness = float(comparison.sureness[head].mean())
+        strains[head] = max(-points / MOST_POINTS_LOST, -sureness / MOST_SURENESS_LOST)
+    return strains

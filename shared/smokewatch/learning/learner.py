@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from smokewatch import metrics
 from smokewatch.learning import versions
-from smokewatch.learning.examples import load_examples
+from smokewatch.learning.examples import discard_unused, load_examples
 from smokewatch.learning.guard import LOWERS, Candidate, Guard, lowers_urgent
 from smokewatch.learning.lessons import Lesson, outdated
 from smokewatch.learning.reference import Reference
@@ -116,6 +116,8 @@ class Learner:
             rows.setdefault(state, []).append(row | when.get(state, {}))
         for some in rows.values():
             db.execute(corrections.update().where(corrections.c.seq == bindparam("row")), some)
+        if rows.keys() - {"learned"} or snapshot.rebuild_cause:
+            discard_unused(db)
 
         added, kept = len(rows.get("learned", ())), len(outcome.candidate.lessons)
         taught = added or kept != sum(row.state == "learned" for row in snapshot.rows.values())

@@ -52,23 +52,24 @@ class Target(NamedTuple):
 
 
 def outdated(lessons: Sequence[Lesson]) -> list[Lesson]:
-    """Those that a later one, for the same post or text, replaces or contradicts."""
-    later: dict[object, list[Lesson]] = {}
+    """Those that a later one, for the same post or text, contradicts."""
+    later: dict[object, dict[tuple[Head, str], Lesson]] = {}
     found = []
     for lesson in reversed(lessons):
         names = [name for name in (lesson.example.wording, lesson.example.post_key) if name]
-        if any(_overrides(other, lesson) for name in names for other in later.get(name, ())):
+        others = (other for name in names for other in later.get(name, {}).values())
+        if any(_overrides(other, lesson) for other in others):
             found.append(lesson)
         else:
             for name in names:
-                later.setdefault(name, []).append(lesson)
+                later.setdefault(name, {})[lesson.head, lesson.label] = lesson
     return found
 
 
 def _overrides(later: Lesson, earlier: Lesson) -> bool:
     if {later.head, earlier.head} == {"category", "product"}:
         return later.categories.isdisjoint(earlier.categories)
-    return later.head == earlier.head
+    return later.head == earlier.head and later.label != earlier.label
 
 
 def targets(lessons: Iterable[Lesson]) -> dict[Head, list[Target]]:

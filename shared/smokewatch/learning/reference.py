@@ -1,58 +1,76 @@
 """The model-written posts on which a candidate is compared with the bundled model."""
 
 import json
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from smokewatch.labels import HEADS, URGENT, Head
+from smokewatch.labels import HEADS, SEVERITIES, URGENT, Head
 from smokewatch.learning.lessons import Example
 from smokewatch.learning.weights import Weights
-from smokewatch.models import Labels, Reading, decide
+from smokewatch.models import Reading, decide
+from smokewatch.models.calibration import Vector
 
 POSTS = Path(__file__).with_name("reference.jsonl")
-
-
-@dataclass(frozen=True)
-class Harm:
-    """A reference post that the bundled model judged better than a candidate does."""
-
-    example: Example
-    before: Labels
-    after: Labels
+_URGENT = np.isin(SEVERITIES, list(URGENT))
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Always with the bundled model and never with the last version, so losses cannot add up."""
+    """Always with the bundled model and never with the last version, so losses cannot add up.
 
-    points: dict[Head, float]  # of accuracy, gained
-    harms: dict[Head, list[Harm]]
-    false_alarms: list[Harm]  # newly and wrongly urgent
+    Each array has a row for each reference post.
+    """
+
+    shifts: Mapping[Head, Vector]  # in the probability of each label
+    right: Mapping[Head, NDArray[np.int64]]  # 1 if newly right, -1 if newly wrong
+    sureness: Mapping[Head, Vector]  # gained by the probability of the true label
+    urgency: Vector  # gained by the chance of red or crisis, where the post is neither
+
+    @property
+    def points(self) -> dict[Head, float]:
+        """Points of accuracy gained."""
+        return {head: 100 * float(right.mean()) for head, right in self.right.items()}
 
 
 class Reference:
     def __init__(self, read: Callable[[Sequence[str]], list[Reading]]) -> None:
-        self._rows = [json.loads(line) for line in POSTS.read_bytes().splitlines()]
-        readings = read([row["text"] for row in self._rows])
-        self._examples = [Example(reading) for reading in readings]
-        self._bundled = [decide(reading) for reading in readings]
-        self.embeddings = np.stack([reading.embedding for reading in readings])
+        rows = [json.loads(line) for line in POSTS.read_bytes().splitlines()]
+        self._readings = read([row["text"] for row in rows])
+        self._truth = {head: np.array([row[head] for row in rows]) for head in HEADS}
+        self._chances = _chances(self._readings)
+        self._right = self._judge(None)
+        self.examples = [Example(reading) for reading in self._readings]
+        self.embeddings = np.stack([reading.embedding for reading in self._readings])
 
     def compare(self, weights: Weights) -> Comparison:
-        gained = dict.fromkeys(HEADS, 0)
-        harms: dict[Head, list[Harm]] = {head: [] for head in HEADS}
-        false_alarms = []
-        for row, example, before in zip(self._rows, self._examples, self._bundled, strict=True):
-            after = decide(example.reading, weights)
-            for head in HEADS:
-                change = (getattr(after, head) == row[head]) - (getattr(before, head) == row[head])
-                gained[head] += change
-                if change < 0:
-                    harms[head].append(Harm(example, before, after))
-            if after.severity in URGENT and URGENT.isdisjoint({before.severity, row["severity"]}):
-                false_alarms.append(Harm(example, before, after))
-        points = {head: 100 * posts / len(self._rows) for head, posts in gained.items()}
-        return Comparison(points, harms, false_alarms)
+        adjusted = [
+            replace(reading, probabilities=reading.probabilities | weights.adjust(reading))
+            for reading in self._readings
+        ]
+        chances, right = _chances(adjusted), self._judge(weights)
+        shifts = {head: chances[head] - self._chances[head] for head in HEADS}
+        harmless = ~np.isin(self._truth["severity"], list(URGENT))
+        return Comparison(
+            shifts=shifts,
+            right={head: right[head] - self._right[head] for head in HEADS},
+            sureness={
+                head: shifts[head][self._truth[head][:, None] == np.array(labels)]
+                for head, labels in HEADS.items()
+            },
+            urgency=shifts["severity"][:, _URGENT].sum(axis=1) * harmless,
+        )
+
+    def _judge(self, weights: Weights | None) -> dict[Head, NDArray[np.int64]]:
+        given = [decide(reading, weights) for reading in self._readings]
+        return {
+            head: (truth == [getattr(labels, head) for labels in given]).astype(np.int64)
+            for head, truth in self._truth.items()
+        }
+
+
+def _chances(readings: Sequence[Reading]) -> dict[Head, Vector]:
+    return {head: np.stack([reading.probabilities[head] for reading in readings]) for head in HEADS}

@@ -26,6 +26,8 @@ BIAS_PENALTY = 30.0
 RARE_PENALTY = 1.0  # for a term in one correction; it falls with the square of their number
 LEAST_PENALTY = 0.01
 COMMON_PENALTY = 1000.0  # added for a term in every post, and in proportion for the others
+# A false alarm pages somebody, so severity learns little but rare terms.
+CAUTION: dict[Head, float] = {"severity": 10}
 BATCH = 512
 STEPS = 80
 PASSES = 6
@@ -61,8 +63,10 @@ class Replay:
         self._own = log_odds(np.stack([e.reading.probabilities[head] for e in self._examples]))
         self._allowed = np.array([[name in t.labels for name in HEADS[head]] for t in targets])
         self._origin = typical.mean(axis=0)
-        self._stretch = float((typical.var(axis=0).sum() * EMBEDDING_PENALTY) ** -0.5)
-        self._codes, self._scales = _vocabulary(self._examples)
+        caution = CAUTION.get(head, 1)
+        self._stretch = float((typical.var(axis=0).sum() * EMBEDDING_PENALTY * caution) ** -0.5)
+        self._bias = (BIAS_PENALTY * caution) ** -0.5
+        self._codes, self._scales = _vocabulary(self._examples, caution)
         self._dense, self._sparse = self._features(self._examples)
 
     def weights(self) -> HeadWeights:
@@ -72,7 +76,7 @@ class Replay:
         order = wordings.argsort()
         return HeadWeights(
             recipe=recipe_of(self.targets),
-            bias=dense[-1] * BIAS_PENALTY**-0.5 - self._origin @ embedding,
+            bias=dense[-1] * self._bias - self._origin @ embedding,
             embedding=embedding,
             codes=self._codes,
             terms=terms * self._scales[:, None],
@@ -109,7 +113,7 @@ class Replay:
 
     def _features(self, examples: Sequence[Example]) -> tuple[Vector, sparse.csr_array]:
         embeddings = np.stack([example.reading.embedding for example in examples])
-        bias = np.full((len(examples), 1), BIAS_PENALTY**-0.5, np.float32)
+        bias = np.full((len(examples), 1), self._bias, np.float32)
         places = [locate(self._codes, example.codes) for example in examples]
         columns, starts = np.concatenate(places), np.cumsum([0, *map(len, places)])
         shape = len(examples), len(self._codes)
@@ -127,12 +131,12 @@ def _scores(dense: Vector, terms: sparse.csr_array, weights: Vector) -> Vector:
     return np.asarray(dense @ weights[: dense.shape[1]] + terms @ weights[dense.shape[1] :])
 
 
-def _vocabulary(examples: Sequence[Example]) -> tuple[Codes, Vector]:
+def _vocabulary(examples: Sequence[Example], caution: float) -> tuple[Codes, Vector]:
     codes, counts = np.unique(np.concatenate([e.codes for e in examples]), return_counts=True)
     kept = (counts > 1) | (codes < PAIR)
     codes, counts = codes[kept], counts[kept]
     common = _common()
-    shares = np.array([common.get(code, 0) for code in codes.tolist()])
+    shares = np.array([common.get(code, 0) for code in codes.tolist()]) * caution
     penalties = np.maximum(RARE_PENALTY / counts**2, LEAST_PENALTY) + COMMON_PENALTY * shares
     return codes, (penalties**-0.5).astype(np.float32)
 

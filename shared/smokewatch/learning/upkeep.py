@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 JOB = "learn"
 # A learner that is busy with a large file does not renew its lease.
 LONGEST_ROUND = timedelta(minutes=30)
-STARTING_SECONDS = 30
+PATIENCE_SECONDS = 30
 NO_LEARNER = (
     "No learner is running. Nothing is lost: it will take this up once "
     "`smokewatch worker learn` has started."
@@ -54,12 +54,13 @@ class Upkeep:
                 finished = done(db)
                 since = context.now() - (LONGEST_ROUND if clustered else timedelta())
                 vacant = leases.is_free(db, JOB, "", since)
-            if vacant and not clustered:
+            overdue = time.monotonic() - started > PATIENCE_SECONDS
+            if not clustered and (vacant or overdue):
                 self.run()
                 finished = True
             if finished:
                 return
-            if vacant and time.monotonic() - started > STARTING_SECONDS:
+            if vacant and overdue:
                 raise Unavailable(NO_LEARNER)
             time.sleep(0.1)
 

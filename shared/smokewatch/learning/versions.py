@@ -68,7 +68,9 @@ def roll_back(db: Connection, name: str | None = None) -> int:
     undone = db.execute(
         update.where(later, corrections.c.state == "learned").values(state="rolled_back")
     ).rowcount
-    restored = (corrections.c.state == "replaced") & (corrections.c.replaced_in > number) & ~later
+    replaced = corrections.c.state == "replaced"
+    db.execute(update.where(later, replaced).values(state="rolled_back"))
+    restored = replaced & (corrections.c.replaced_in > number) & ~later
     db.execute(update.where(restored).values(state="learned", replaced_in=None))
     db.execute(model_versions.update().where(model_versions.c.number > number).values(undone=True))
     return undone
