@@ -130,7 +130,7 @@ class Cluster(ExitStack):
     def start(self, name, crash=None, **variables):
         """With `crash`, the worker is killed at that point of crashing.py."""
         crashing = [sys.executable, Path(__file__).with_name("crashing.py"), crash]
-        command = [*(crashing if crash else SMOKEWATCH), "worker", name]
+        command = [*(crashing if crash else SMOKEWATCH), "worker", *name.split()]
         log = self.folder / f"{name}-{len(self.processes)}.log"
         process = Process(command, self.environment | variables, log)
         self.processes.append(process)

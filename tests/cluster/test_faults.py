@@ -15,7 +15,7 @@ from tests.cluster.harness import CRISIS, PIPELINE, down
 from tests.servers.base import wait_for
 from tests.support import SECRET_KEY, START, json_lines, smokewatch, write_posts
 
-pytestmark = pytest.mark.faults
+pytestmark = [pytest.mark.faults, pytest.mark.timeout(900)]
 
 EXPORTS = ("posts", "authors", "alerts", "counts")
 VARYING = {"source", "live", "raised_at"}
@@ -62,7 +62,6 @@ def embedded_outcome(rows, folder):
     )
 
 
-@pytest.mark.timeout(900)
 def test_crashes_and_restarts_change_no_result(cluster, kafka, postgres, redis_server, tmp_path):
     rows = stream(4000)
     expected = embedded_outcome(rows, tmp_path)
@@ -98,11 +97,12 @@ def test_crashes_and_restarts_change_no_result(cluster, kafka, postgres, redis_s
         cluster.drain("ingest", "filter", "classify")
         replicas["record"].kill()
     feed()
-    kafka.stop()
-    kafka.start()
+    with down(kafka):
+        wait_for(lambda: workers["filter"].status("/readyz") == 503, "the outage to be noticed")
+        assert workers["filter"].status("/healthz") == 200
+        replicas["history"].terminate()
     feed()
     replicas["ingest"].kill()
-    replicas["history"].terminate()
     while parts:
         feed()
     cluster.settle()

@@ -45,6 +45,15 @@ def test_the_quick_reading_agrees_with_the_full_parser(payloads):
     assert len(reading.rejects) == sum(isinstance(record, Reject) for record in full.records)
 
 
+def test_a_message_that_breaks_the_parser_is_rejected_alone(monkeypatch):
+    monkeypatch.setattr(plain, "parse", lambda payload: 1 / 0)
+    values = [b'{"tweet": "tea"}', b'{"text": "tea"}']
+    records = [SimpleNamespace(offset=n, value=value) for n, value in enumerate(values)]
+    reading = read(records, (), LEXICON.match_many)
+    assert reading.rejects == [(values[0], "ZeroDivisionError in the parser")]
+    assert reading.seen == [(1, None)]
+
+
 @given(st.lists(st.tuples(st.integers(0, 1), st.integers(0, 6), st.integers(1, 6)), max_size=12))
 def test_each_offset_is_counted_once_however_batches_overlap(steps):
     counted, hours, reached = {}, Counter(), [0, 0]

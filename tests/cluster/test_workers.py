@@ -1,5 +1,7 @@
 import json
 import os
+import random
+from contextlib import closing
 
 import pytest
 from kafka import KafkaProducer
@@ -8,11 +10,17 @@ from smokewatch.bus.clients import open_client
 from smokewatch.bus.wire import MAX_MESSAGE_BYTES
 from smokewatch.events import Topic
 from smokewatch.records import MAX_TEXT_CHARS
+from smokewatch.store.learning_schema import corrections
 from smokewatch.store.schema import alerts, posts
-from tests.cluster.harness import CRISIS, PIPELINE
+from tests.cluster.harness import CRISIS, PIPELINE, get
+from tests.live.payloads import skeet
+from tests.live.services import Jetstream
+from tests.notify.conftest import receivers  # noqa: F401
 from tests.servers.base import free_port, wait_for
 from tests.servers.prometheus import Prometheus
 from tests.support import SECRET_KEY, classified, json_lines, smokewatch, write_posts
+
+pytestmark = pytest.mark.timeout(900)
 
 
 def test_a_day_in_a_cluster(cluster, tmp_path):
@@ -22,7 +30,8 @@ def test_a_day_in_a_cluster(cluster, tmp_path):
     later_version = classified(1).model_dump(mode="json") | {"version": 2}
     cluster.write(Topic.INPUT, [b"{oops", b"caf\xe9", b"", {"text": "x" * (MAX_TEXT_CHARS + 1)}])
     cluster.write(Topic.RAW, [b"\0"])
-    cluster.write(Topic.CLASSIFIED, [later_version])
+    too_long_to_index = classified(2, id=random.Random(0).randbytes(9000).hex())
+    cluster.write(Topic.CLASSIFIED, [later_version, too_long_to_index.model_dump(mode="json")])
     options = {"compression_type": "gzip", "max_request_size": MAX_MESSAGE_BYTES}
     with open_client(KafkaProducer, cluster.settings, **options) as other_system:
         for row in (
@@ -47,7 +56,7 @@ def test_a_day_in_a_cluster(cluster, tmp_path):
     with Prometheus(tmp_path, ports) as prometheus:
         for expression in (
             "sum(up) == 5",
-            "sum(smokewatch_dead_letters_total) >= 6",
+            "sum(smokewatch_dead_letters_total) >= 7",
             'smokewatch_posts_total{stage="ingest", source="input"} >= 3',
             'smokewatch_alerts_total{kind="severity"} >= 1',
             "smokewatch_end_to_end_seconds_count >= 2",
@@ -66,6 +75,39 @@ def test_a_day_in_a_cluster(cluster, tmp_path):
     for worker in workers.values():
         worker.terminate()
         assert not any(private in worker.output for private in ("kill myself", "ann_lee", "oops"))
+
+
+def test_a_live_source_pages_a_channel_and_its_deletions_follow(cluster, receivers):  # noqa: F811
+    channel, port = receivers(), free_port()
+    with closing(Jetstream()) as jetstream:
+        workers = [
+            cluster.start("ingest bluesky", SMOKEWATCH_SOURCES__BLUESKY__URLS=jetstream.url),
+            *map(cluster.start, ("filter", "classify", "record", "learn")),
+            cluster.start(
+                "notify",
+                SMOKEWATCH_NOTIFY__CHANNELS__TEAM__URL=channel.url,
+                SMOKEWATCH_NOTIFY__CHANNELS__TEAM__SECRET=SECRET_KEY,
+            ),
+            cluster.start("web", SMOKEWATCH_WEB__PORT=str(port)),
+        ]
+        for worker in workers:
+            worker.ready()
+        jetstream.events += [skeet(0, CRISIS), skeet(1, "I vape"), skeet(2, "I vape a lot")]
+        wait_for(lambda: channel.taken, "the page")
+        wait_for(lambda: cluster.count(posts) == 3, "the posts")
+        jetstream.events += [
+            skeet(3, "Never mind", rkey="r1", operation="update"),
+            skeet(4, rkey="r2", operation="delete"),
+        ]
+        wait_for(lambda: cluster.count(posts) == 1, "the edit and the deletion")
+
+        cluster.write(Topic.FEEDBACK, [{"text": "my zyn", "product": "oral"}])
+        wait_for(lambda: cluster.count(corrections), "the correction")
+        wait_for(lambda: get(port, "/")[0], "the dashboard")
+        assert workers[0].metric("smokewatch_worker_info", worker="bluesky") == 1
+        for worker in workers:
+            worker.terminate()
+    assert cluster.read(Topic.DEAD_LETTERS) == []
 
 
 def test_a_dead_letter_is_replayed_once(cluster):

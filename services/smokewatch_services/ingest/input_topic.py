@@ -22,10 +22,17 @@ from smokewatch.bus.publisher import Publisher
 from smokewatch.current_lexicon import CurrentLexicon
 from smokewatch.events import Message, Topic, addressed
 from smokewatch.platforms import plain
-from smokewatch.platforms.base import MAX_NAME_CHARS, language_of, storable, unescape
+from smokewatch.platforms.base import (
+    MAX_NAME_CHARS,
+    Parsed,
+    language_of,
+    reject,
+    storable,
+    unescape,
+)
 from smokewatch.platforms.counting import accepts, tally
 from smokewatch.platforms.payloads import decode_json
-from smokewatch.platforms.times import EPOCH, LATEST, AmbiguousDate, read_time
+from smokewatch.platforms.times import EPOCH, LATEST, read_time
 from smokewatch.records import MAX_TEXT_CHARS, Batch, RawPost, Reject, hour_of
 from smokewatch.store import coverage, sources
 from smokewatch.work import Context
@@ -112,7 +119,7 @@ def _glance(value: bytes, languages: tuple[str, ...]) -> tuple[str, int | None] 
     try:
         post = _decode_usual(value)
         hour = hour_of(read_time(post.created_at))
-    except (msgspec.MsgspecError, UnicodeError, AmbiguousDate):
+    except Exception:  # whatever is wrong, `_parse` will name it
         return None
     text = storable(unescape(post.text.strip()))
     in_language = post.lang is None or accepts(languages, language_of(post.lang))
@@ -121,7 +128,11 @@ def _glance(value: bytes, languages: tuple[str, ...]) -> tuple[str, int | None] 
 
 def _parse(value: bytes, languages: tuple[str, ...]) -> Batch:
     batch, payload = Batch(), decode_json(value)
-    tally(batch, [payload] if isinstance(payload, Reject) else plain.parse(payload), languages)
+    try:
+        parsed: list[Parsed] = [payload] if isinstance(payload, Reject) else plain.parse(payload)
+    except Exception as error:  # a message that breaks the parser must not block its partition
+        parsed = [reject(f"{type(error).__name__} in the parser")]
+    tally(batch, parsed, languages)
     return batch
 
 

@@ -70,11 +70,11 @@ def _starting() -> None:
 def _assemble(
     context: Context, publisher: Publisher, name: str, sources: Sequence[str]
 ) -> list[Worker]:
+    loops: list[Loop] = []
     if sources:
         from smokewatch_services.ingest.live import build_live
 
         worker, _ = build_live(context, list(sources))
-        loops = []
     elif name == "ingest":
         worker, loops = _input_topic(context, publisher)
     else:
