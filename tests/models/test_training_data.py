@@ -1,0 +1,59 @@
+"""The parts of training that need no torch."""
+
+from random import Random
+
+from smokewatch.models.outputs import OUTPUTS
+from training.augment import splice, swap_mentions
+from training.corpus import OWN_DATA, Example, Quarantine, example_of, read_tsv
+from training.relations import post_pairs
+from training.stages import read_written
+
+
+def test_reposts_of_a_validation_row_are_not_trained_on():
+    quarantine = Quarantine(["The council has banned smoking on every beach in the county"])
+    repost = {
+        "text": "RT @news: The council has BANNED smoking on every beach in the… http://t.co/a"
+    }
+    other = {"text": "The council has opened a clinic for people who want to quit smoking"}
+    assert quarantine.rows([repost, other]) == [other]
+
+
+def test_a_spliced_post_holds_its_core_and_takes_its_severity():
+    core = Example("i cannot go on", {"severity": ("red",), "status": ("never",)})
+    calm = [Example("lovely cigar. great day", {"severity": ("green",)})]
+    posts = list(splice([core], calm, 20, Random(0), words=100))
+    assert len({post.text.index(core.text) for post in posts}) > 5
+    assert all(len(post.text.split()) >= 40 for post in posts)
+    assert all(post.targets["severity"] == ("red",) for post in posts)
+    assert not any("status" in post.targets for post in posts)
+
+
+def test_candidates_take_the_relation_of_the_claim_that_they_match():
+    claims = [
+        {"item": "Ginger", "condition": "nausea", "relation": "BENEF"},
+        {"item": "zorbix", "condition": "nausea", "relation": "CAUSE"},
+    ]
+    row = {"text": "Ginger eases the nausea that zorbix brings, unlike beer", "claims": claims}
+    found = {
+        pair.text.partition("[ ")[2].partition(" ]")[0]: pair.targets["relation"]
+        for pair in post_pairs([row])
+    }
+    assert found == {"ginger": ("BENEF",), "beer": ("NONE",), "zorbix": ("CAUSE",)}
+
+
+def test_swapping_changes_a_mention_and_keeps_the_wording():
+    pairs = [Example("[ tea ] eases { colds }", {}), Example("{ gout } follows [ beer ]", {})]
+    assert {pair.text for pair in list(swap_mentions(pairs * 30, Random(0)))[::2]} == {
+        "[ tea ] eases { colds }",
+        "[ beer ] eases { colds }",
+        "[ tea ] eases { gout }",
+    }
+
+
+def test_our_own_data_uses_only_known_labels():
+    rows = [*read_written("posts"), *read_written("severity")]
+    rows += read_tsv(OWN_DATA / "contrasts/severity.tsv")
+    rows += [row | {"text": ""} for row in read_tsv(OWN_DATA / "labelled/posts.tsv")]
+    used = {(name, label) for row in rows for name, (label,) in example_of(row).targets.items()}
+    known = {(name, label) for name in OUTPUTS.keys() - {"relation"} for label in OUTPUTS[name]}
+    assert used == known
