@@ -6,14 +6,14 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, null
 
-from smokewatch.analytics.entries import PUBLIC
+from smokewatch.analytics.entries import PUBLIC, ids_between
 from smokewatch.analytics.filters import Filters, found
 from smokewatch.analytics.query import parse, tagged
-from smokewatch.store.analytics_schema import entries, post_search
+from smokewatch.analytics.text_index import newest
+from smokewatch.store.analytics_schema import entries
 from smokewatch.store.schema import posts
 
 MODERATORS_ONLY = frozenset({"severity", "author", "passage"})
-LAST_ID = 2**63 - 1
 
 
 @dataclass(frozen=True)
@@ -70,8 +70,9 @@ def search(
     )
     if not moderator:
         statement = statement.where(~posts.c.private)
-    if before is not None:
-        statement = statement.where(post_search.c.rowid < min(max(before, 0), LAST_ID))
-    rows = db.execute(statement.order_by(post_search.c.rowid.desc()).limit(limit + 1)).all()
+    last = ids_between(*filters.days)[1]
+    rows = newest(
+        db, statement, limit + 1, last if before is None else min(max(before - 1, 0), last)
+    )
     more = rows[limit - 1].rowid if len(rows) > limit else None
     return Page([PostRow(*row[1:]) for row in rows[:limit]], more)

@@ -1,20 +1,21 @@
 """The search index, in each database's own terms."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from sqlalchemy import ColumnElement, Connection, cast, text
+from sqlalchemy import ColumnElement, Connection, cast, select, text
 from sqlalchemy.dialects.postgresql import TSQUERY
 
 from smokewatch.analytics import state
 from smokewatch.analytics.query import Either, Every, Not, Phrase, Query, bare, tag
 from smokewatch.store.analytics_schema import post_search
 from smokewatch.store.database import Store
-from smokewatch.store.sql import chunks
+from smokewatch.store.sql import AnyRow, AnySelect, chunks
 
 # FTS5 cannot ask only for what lacks a word, so every entry has this tag to be taken from.
 ANY_POST = "post"
 LAST_POSITION = 16_383  # that PostgreSQL records
 MERGE_PAGES = 500
+RECENT = 30_000
 
 
 def add(db: Connection, tokens: Mapping[int, str]) -> None:
@@ -40,7 +41,22 @@ def remove(db: Connection, ids: list[int]) -> None:
 def matching(db: Connection, query: Query) -> ColumnElement[bool]:
     if db.dialect.name == "sqlite":
         return post_search.c.tokens.bool_op("MATCH")(_fts5(query))
+    # The right plan depends on the words, so one kept from an earlier search can take seconds.
+    db.exec_driver_sql("SET LOCAL plan_cache_mode = force_custom_plan")
     return post_search.c.vector.bool_op("@@")(cast(_tsquery(query), TSQUERY))
+
+
+def newest(db: Connection, found: AnySelect, limit: int, last: int) -> Sequence[AnyRow]:
+    """The rows of a search that have the highest ids, up to `last`."""
+    rowid = post_search.c.rowid
+    found = found.where(rowid <= last).limit(limit)
+    if db.dialect.name == "sqlite":
+        return db.execute(found.order_by(rowid.desc())).all()
+    # GIN gives no order. PostgreSQL reads back from the newest row instead, which for a rare word
+    # means all of them. So that is cut short, and the `+ 0` then leaves it only GIN to go by.
+    recent = select(rowid).where(rowid <= last).order_by(rowid.desc()).offset(RECENT).limit(1)
+    rows = db.execute(found.where(rowid >= (db.scalar(recent) or 0)).order_by(rowid.desc())).all()
+    return rows if len(rows) == limit else db.execute(found.order_by((rowid + 0).desc())).all()
 
 
 def scrub(store: Store) -> None:
