@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 RUN_ARGS ?= --serve
+DATA ?= ../shared/data
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
@@ -17,6 +18,9 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: $(VENV)/installed-dev
+	$(BIN)/python -m benchmarks --data $(DATA) $(BENCH_ARGS)
 
 format: $(VENV)/installed-dev
 	$(BIN)/ruff format .

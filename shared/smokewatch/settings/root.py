@@ -16,7 +16,6 @@ from pydantic_settings import (
 from smokewatch.errors import UserError, describe
 from smokewatch.settings.cluster import KafkaSettings, RedisSettings
 from smokewatch.settings.history import HistorySettings
-from smokewatch.settings.learning import LearningSettings
 from smokewatch.settings.lexicon import LexiconSettings
 from smokewatch.settings.monitoring import MonitoringSettings
 from smokewatch.settings.notify import NotifySettings
@@ -55,7 +54,6 @@ class Settings(BaseSettings):
     sources: SourcesSettings = SourcesSettings()
     notify: NotifySettings = NotifySettings()
     web: WebSettings = WebSettings()
-    learning: LearningSettings = LearningSettings()
     signals: SignalsSettings = SignalsSettings()
     monitoring: MonitoringSettings = MonitoringSettings()
     kafka: KafkaSettings = KafkaSettings()
