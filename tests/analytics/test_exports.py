@@ -6,6 +6,7 @@ from typing import get_args
 
 import pyarrow.parquet as pq
 import pytest
+from typer.testing import CliRunner
 
 from smokewatch.analytics.filters import Filters
 from smokewatch.analytics.upkeep import catch_up
@@ -15,6 +16,7 @@ from smokewatch.exports.tables import EXPORTS, Request, export
 from smokewatch.history.keeper import HistoryKeeper
 from smokewatch.records import Reject
 from smokewatch.store.sources import save_rejects
+from smokewatch_services.cli import app
 from smokewatch_services.cli.commands.export import What
 from tests.analytics.streams import claim, day, posts, steady
 from tests.support import classified, json_lines, smokewatch, store
@@ -104,12 +106,20 @@ def test_a_bad_filter_is_named(given):
 
 
 def test_the_commands(make_context, tmp_path):
-    folder = "--data-dir", fill(make_context()).settings.data_dir
-    assert "holds 9 stored" in smokewatch("topics", "add", "new", "zorbix", *folder).stdout
-    smokewatch("export", "signals", "--topic", "new", "-o", tmp_path / "out.csv", *folder)
+    folder = ["--data-dir", str(fill(make_context()).settings.data_dir)]
+
+    def run(command):
+        return CliRunner().invoke(app, [*command.split(), *folder], catch_exceptions=False).stdout
+
+    assert "holds 9 stored" in run("topics add new zorbix")
+    smokewatch("export", "signals", "--topic", "new", "-o", "out.csv", *folder)
     assert f'"{day(14)}","topic:new",9,' in (tmp_path / "out.csv").read_text("utf-8-sig")
-    assert smokewatch("terms", "list", *folder).stdout.startswith("zorbix: 9 posts on")
-    smokewatch("terms", "accept", "zorbix", *folder)
-    assert not smokewatch("export", "terms", *folder).stdout
-    assert "are: test" in smokewatch("export", "counts", "--source", "x", *folder, status=1).stderr
-    assert "--by" in smokewatch("export", "posts", "--by", "topic", *folder, status=1).stderr
+    assert "new\t9\tzorbix" in run("topics list")
+    assert run("terms list").startswith("zorbix: 9 posts on")
+    run("terms accept zorbix")
+    assert run("terms decisions").startswith("zorbix\taccepted")
+    assert not run("export terms")
+    with pytest.raises(UserError, match="sources are: test"):
+        run("export counts --source x")
+    with pytest.raises(UserError, match="--by"):
+        run("export posts --by topic")
