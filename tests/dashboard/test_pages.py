@@ -176,6 +176,7 @@ def test_signals_come_a_page_at_a_time_and_lead_to_their_charts(site, client):
     first = get(client, "/signals")
     second = get(client, link(first, "older"))
     assert [page.count('-chart" class="button') for page in (first, second)] == [10, 4]
+    assert "1 to 10 of 14" in get(client, "/signals", skip=20)
 
     chart = link(first + second, "spike-2026-03-16-claim%3Avaping/CAUSE/illness%200-chart")
     count, note = table(get(client, chart), "over-time-chart-values")["Mon 16 Mar 2026"]

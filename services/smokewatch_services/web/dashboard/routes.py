@@ -54,7 +54,8 @@ def signals(
 ) -> Response:
     def read(figures: Figures) -> dict[str, Any]:
         db, filters = figures.db, figures.filters
-        spikes = figures.signals[skip : skip + SIGNALS]
+        first = skip if skip < len(figures.signals) else 0  # some may have been withdrawn
+        spikes = figures.signals[first : first + SIGNALS]
         keys = [key for row in spikes for key in row.examples]
         proposed = terms.proposals(db, filters)
         shown = []
@@ -68,13 +69,14 @@ def signals(
             shown.append((row, window, query, examples))
         return {
             "signals": spikes,
+            "skip": first,
             "examples": posts_by_key(db, viewer, keys),
             "terms": shown,
             "more_terms": len(proposed) - len(shown),
             "decisions": terms.decisions(db),
         }
 
-    return show(request, "/signals", read, done=done, skip=skip, size=SIGNALS)
+    return show(request, "/signals", read, done=done, size=SIGNALS)
 
 
 @router.post("/signals/terms")
