@@ -10,12 +10,15 @@ from pydantic import SecretStr
 from smokewatch.bus import clients, doctor, wire
 from smokewatch.bus.clients import open_client
 from smokewatch.bus.reader import Reader
+from smokewatch.bus.throttle import Throttle
 from smokewatch.bus.topics import ensure_topics, misconfigured
 from smokewatch.errors import Unavailable, UserError
-from smokewatch.events import Topic
+from smokewatch.events import Post, Topic
 from smokewatch.settings.cluster import KafkaSettings
+from smokewatch_services.runner.cluster import connected
 from tests.servers.base import free_port, wait_for
 from tests.servers.kafka import PASSWORD, USER
+from tests.support import START
 
 
 def offsets(reader):
@@ -83,6 +86,31 @@ def test_a_waiting_reader_lets_another_join_and_commits_nothing(cluster):
         assert later >= {(taken, 0), (taken, 1), (1 - taken, 1)}
     with cluster.admin() as admin:
         assert cluster.lag(admin, "filter") == 4
+
+
+def test_an_import_waits_for_a_running_classifier_and_a_live_post_does_not(cluster, monkeypatch):
+    def send(name, live):
+        fields = {"source": "test", "platform": "plain", "text": "vape", "received_at": START}
+        cluster.context.send([(Topic.RAW, Post(key=name, id=name, live=live, **fields))])
+
+    def sent():
+        return {event["id"] for pack in cluster.read(Topic.RAW) for event in pack["events"]}
+
+    looks, crowded = [], Throttle.crowded
+    monkeypatch.setattr(Throttle, "crowded", lambda self: looks.append(crowded(self)) or looks[-1])
+    cluster.write(Topic.MATCHED, [b"backlog"] * 500)
+    settings = cluster.settings.model_copy(update={"session_seconds": 60})
+    with connected(cluster.context):
+        send("unattended", live=False)
+        with closing(Reader(settings, "classify", [Topic.MATCHED])) as classifier:
+            wait_for(classifier.poll)
+            importer = threading.Thread(target=send, args=("archived", False), daemon=True)
+            importer.start()
+            wait_for(lambda: looks.count(True) >= 2)
+            send("live", live=True)
+            assert sent() == {"unattended", "live"}
+            wait_for(lambda: (classifier.poll(), classifier.done()) and not importer.is_alive())
+    assert sent() == {"unattended", "live", "archived"}
 
 
 def test_a_message_too_large_for_kafka_is_a_dead_letter_and_blocks_nothing(cluster):

@@ -7,8 +7,10 @@ from contextlib import closing, contextmanager, suppress
 from smokewatch import metrics
 from smokewatch.bus import wire
 from smokewatch.bus.publisher import Publisher
+from smokewatch.bus.throttle import STEP, Throttle
 from smokewatch.errors import Unavailable, UserError
-from smokewatch.events import Event, Message, Topic
+from smokewatch.events import Event, Message, Post, Topic
+from smokewatch.store.sql import chunks
 from smokewatch.work import Context, Worker
 from smokewatch_services.runner import health, workers
 from smokewatch_services.runner.background import Background
@@ -23,10 +25,15 @@ def connected(context: Context) -> Iterator[Publisher]:
     """Make `context.send` publish to Kafka."""
 
     def send(messages: Sequence[Message]) -> None:
-        publisher.send(messages)
+        if any(isinstance(event, Post) and not event.live for _, event in messages):
+            for some in chunks(messages, STEP):
+                throttle.wait_for_room()
+                publisher.send(some)
+        else:
+            publisher.send(messages)
         count_alerts(messages)
 
-    with closing(Publisher(context)) as publisher:
+    with closing(Publisher(context)) as publisher, closing(Throttle(context)) as throttle:
         context.send = send
         yield publisher
 
