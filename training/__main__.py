@@ -16,13 +16,13 @@ from training.network import Network
 from training.results import Results
 from training.stages import Stages
 from training.validate import calibrate, record_verdicts
+from training.wide import Wide, fit_wide
 
 log = logging.getLogger("training")
 
 
-def train(data: Path, work: Path) -> list[Path]:
+def train(stages: Stages, work: Path) -> list[Path]:
     """The checkpoints of the five fold models, which share their first two stages."""
-    stages = Stages(data)
     broad = fit(work / "broad", None, stages.broad(Random(1)), Schedule(1.5e-4, seed=1))
     focused = fit(work / "focused", broad, stages.focused(Random(2)), Schedule(2e-4, seed=2))
     return [
@@ -58,15 +58,17 @@ def main() -> None:
     log.setLevel(logging.INFO)
     torch.set_num_threads(options.threads)
 
-    checkpoints = train(options.data, options.work)
+    stages = Stages(options.data)
+    checkpoints = train(stages, options.work)
+    wides = [fit_wide(stages.bag_of_words(fold)) for fold in FOLDS]
     fold_models = [options.work / f"fold{fold}" for fold in FOLDS]
-    for checkpoint, folder in zip(checkpoints, fold_models, strict=True):
-        export(load_network(checkpoint), folder)
+    for checkpoint, wide, folder in zip(checkpoints, wides, fold_models, strict=True):
+        export(load_network(checkpoint), folder, wide)
     calibration = calibrate(options.data, fold_models)
     for folder in fold_models:
         write_calibration(calibration, folder)
     record_verdicts(options.data, fold_models, options.verdicts)
-    export(average(checkpoints), options.out)
+    export(average(checkpoints), options.out, Wide.average(wides))
     write_calibration(calibration, options.out)
     version = version_of(options.out)
     Results(options.data, options.verdicts).write_summary(options.out, version)

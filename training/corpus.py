@@ -91,7 +91,7 @@ def validation_rows(data: Path, name: str) -> list[Row]:
 
 def example_of(row: Row, **weights: float) -> Example:
     targets = {str(head): (row[head],) for head in HEADS if row.get(head)}
-    if row.get("relapse") is not None:
+    if row.get("relapse") not in (None, ""):
         targets["relapse"] = ("yes" if int(row["relapse"]) else "no",)
     return Example(clean(COLLECTION_TAGS.sub("", row["text"])), targets, weights)
 

@@ -5,13 +5,14 @@ from pathlib import Path
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
-from torch import Tensor, nn
+from torch import Tensor, from_numpy, nn
 
 from smokewatch.models.calibration import Calibration
 from smokewatch.models.encoder import CALIBRATION, NETWORK, TOKENIZER
 from smokewatch.models.outputs import WINDOW
 from training.fit import load_tokenizer
 from training.network import ATTENTION_HEADS, EPSILON, WIDTH, Layer, Network
+from training.wide import PAIR_BUCKETS, VOCABULARY, Wide
 
 FUSED = "com.microsoft"
 # Without VNNI, x86 adds two byte products in 16 bits, which full 8-bit weights overflow.
@@ -47,6 +48,21 @@ class Graph:
         integers, scales = quantise(weight, WEIGHT_LIMIT)
         return self.add("DynamicQuantizeMatMul", states, integers.T, scales, "", bias, domain=FUSED)
 
+    def look_up(self, table: Tensor, ids: str) -> str:
+        integers, scales = quantise(table, 127)
+        rows = self.add("Cast", self.add("Gather", integers, ids), to=TensorProto.FLOAT)
+        return self.add("Mul", rows, self.add("Gather", scales[:, None], ids))
+
+    def wide_scores(self, wide: Wide) -> str:
+        firsts = self.add("Slice", "tokens", [0], [-1], [1])
+        seconds = self.add("Slice", "tokens", [1], [WINDOW + 2], [1])
+        pairs = self.add("Add", self.add("Mul", firsts, [VOCABULARY]), seconds)
+        pairs = self.add("Add", self.add("Mod", pairs, [PAIR_BUCKETS]), [VOCABULARY])
+        ids = self.add("Concat", "tokens", pairs, axis=1)
+        total = self.add("ReduceSum", self.look_up(from_numpy(wide.weights), ids), [1], keepdims=0)
+        length = self.add("ReduceL2", self.add("Gather", from_numpy(wide.rarity), ids), axes=[1])
+        return self.add("Add", self.add("Div", total, length), from_numpy(wide.bias))
+
     def add_and_norm(self, update: str, states: str, norm: nn.LayerNorm) -> str:
         total = self.add("Add", update, states)
         return self.add("LayerNormalization", total, norm.weight, norm.bias, epsilon=EPSILON)
@@ -63,12 +79,10 @@ class Graph:
         return self.add_and_norm(update, states, layer.narrow_norm)
 
 
-def to_onnx(network: Network) -> onnx.ModelProto:
+def to_onnx(network: Network, wide: Wide | None) -> onnx.ModelProto:
     """Takes the tokens of one window; gives its embedding and its logits."""
     graph = Graph()
-    integers, scales = quantise(network.words, 127)
-    words = graph.add("Cast", graph.add("Gather", integers, "tokens"), to=TensorProto.FLOAT)
-    words = graph.add("Mul", words, graph.add("Gather", scales[:, None], "tokens"))
+    words = graph.look_up(network.words, "tokens")
     length = graph.add("Shape", "tokens", start=1)
     states = graph.add(
         "Add", words, graph.add("Slice", network.positions[: WINDOW + 2], [0], length)
@@ -81,9 +95,15 @@ def to_onnx(network: Network) -> onnx.ModelProto:
         "Add", graph.add("MatMul", states, network.heads.weight.T), network.heads.bias
     )
     votes = graph.add("Mul", votes, graph.add("Softmax", scores, axis=1))
+    logits = graph.add("ReduceSum", votes, [1], keepdims=0)
+    if wide:
+        others = network.heads.out_features - len(wide.bias)
+        logits = graph.add(
+            "Add", logits, graph.add("Pad", graph.wide_scores(wide), [0, 0, 0, others])
+        )
     outputs = {
         graph.add("ReduceMean", states, axes=[1], keepdims=0): WIDTH,
-        graph.add("ReduceSum", votes, [1], keepdims=0): network.heads.out_features,
+        logits: network.heads.out_features,
     }
     describe = helper.make_tensor_value_info
     return helper.make_model(
@@ -103,9 +123,9 @@ def write_calibration(calibration: Calibration, folder: Path) -> None:
     (folder / CALIBRATION).write_text(calibration.model_dump_json(), encoding="utf-8")
 
 
-def export(network: Network, folder: Path) -> None:
+def export(network: Network, folder: Path, wide: Wide | None = None) -> None:
     """Write a model folder that is not yet calibrated."""
     folder.mkdir(parents=True, exist_ok=True)
-    onnx.save(to_onnx(network), folder / NETWORK)
+    onnx.save(to_onnx(network, wide), folder / NETWORK)
     load_tokenizer().save(str(folder / TOKENIZER), pretty=False)
     write_calibration(Calibration(), folder)

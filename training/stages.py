@@ -1,5 +1,6 @@
 """What each stage of training reads, and how often."""
 
+import tomllib
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -30,6 +31,19 @@ CHECKS = (ROOT / "tests/cases.jsonl", ROOT / "shared/smokewatch/learning/referen
 
 def read_written(name: str) -> list[Row]:
     return read_jsonl(OWN_DATA / f"written/{name}.jsonl")
+
+
+def brand_rows() -> list[Row]:
+    """Each brand in each frame. The real posts predate most of today's brands."""
+    products = tomllib.loads((OWN_DATA / "contrasts/brands.toml").read_text(encoding="utf-8"))
+    for_any = products.pop("any")
+    labels = {"category": "personal", "severity": "green", "relapse": 0}
+    return [
+        labels | {"text": frame.format(name), "product": product}
+        for product, words in products.items()
+        for name in words["names"]
+        for frame in words["frames"] + for_any
+    ]
 
 
 def with_severity(examples: Sequence[Example], *levels: str, words: int = 60) -> list[Example]:
@@ -174,30 +188,46 @@ class Stages:
             examples += splice(chosen, calm, round(count * scale * 0.5), random, words=115)
         return shuffled(examples, random)
 
+    def outside(self, fold: int) -> dict[str, list[Row]]:
+        """Each set's validation rows that the model of this fold may train on."""
+        sets = {name: validation_rows(self.data, name) for name in VALIDATION_FOLDS}
+        scored = Quarantine(
+            [r["text"] for rows in sets.values() for r in rows if r["fold"] == fold]
+        )
+        return {
+            name: scored.rows([row for row in rows if row["fold"] != fold])
+            for name, rows in sets.items()
+        }
+
+    def bag_of_words(self, fold: int) -> list[Example]:
+        """What the linear part of a fold's model is fitted on."""
+        rows = self.outside(fold)
+        return [
+            *self.real_posts,
+            *self.written_posts,
+            *self.everyday[::10],
+            *map(example_of, rows["model/posts"] + rows["labelled/posts"]),
+            *(example_of(row, category=3) for row in rows["human/smokeng"]),
+            *(example_of(row, category=0.3, product=0.3) for row in self.unchecked(brand_rows())),
+        ]
+
     def final(self, fold: int, random: Random) -> list[Example]:
         """The validation rows outside one fold, among a reminder of everything else."""
-
-        def rows(name: str) -> list[Row]:
-            everything = validation_rows(self.data, name)
-            others = [row for row in everything if row["fold"] != fold]
-            return scored.rows(others)
-
-        scored = Quarantine(
-            [
-                row["text"]
-                for name in VALIDATION_FOLDS
-                for row in validation_rows(self.data, name)
-                if row["fold"] == fold
-            ]
-        )
+        rows = self.outside(fold)
         reminder = self.focused(random, 0.045)
-        reminder += map(example_of, rows("model/posts") + rows("labelled/posts") * 2)
+        reminder += map(example_of, rows["model/posts"] + rows["labelled/posts"] * 2)
+        indirect = self.unchecked(list(read_tsv(OWN_DATA / "contrasts/indirect.tsv")))
+        contrasts = [example_of(row) for row in indirect]
         examples = [
+            *contrasts * 2,
+            *splice(contrasts, calm_personal(self.real_posts), 120, random),
+            *sample([example_of(row) for row in self.unchecked(brand_rows())], 0.45, random),
+            *sample(self.written_posts, 0.3, random),
             # SmokEng's annotators have the last word on categories.
             *(replace(e, weights={"category": 0.3, **e.weights}) for e in reminder),
-            *[example_of(row, category=1.5) for row in rows("human/smokeng")] * 3,
-            *[example_of(row) for row in rows("human/cssrs")] * 3,
-            *[example_of(row) for row in rows("model/short_severity")] * 2,
-            *post_pairs(rows("model/claims")),
+            *[example_of(row, category=1.5) for row in rows["human/smokeng"]] * 3,
+            *[example_of(row) for row in rows["human/cssrs"]] * 3,
+            *[example_of(row) for row in rows["model/short_severity"]] * 2,
+            *post_pairs(rows["model/claims"]),
         ]
         return shuffled(examples, random)
