@@ -1,8 +1,6 @@
 """The model in force: the bundled one, and what the monitor has learned on top of it."""
 
 import logging
-import threading
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -30,12 +28,11 @@ class CurrentModel:
         self._store = context.store
         self._classifier = Classifier(context.settings.model, context.settings.threads)
         self._weights: Weights | None = None
-        self._polling = threading.Lock()
-        self._due = 0.0
         self._warned_of: str | None = None
         self.jobs = [Job("model", POLL_SECONDS, self.poll, leased=False)]
         metrics.MODEL.labels(self.version).set(1)
-        self.refresh()
+        with suppress(Unavailable):
+            self.poll()
 
     @property
     def version(self) -> str:
@@ -45,19 +42,11 @@ class CurrentModel:
     def classify(self, texts: Sequence[str], *, explain: bool = False) -> list[Verdict]:
         return self._classifier.classify(texts, explain=explain, adapter=self._weights)
 
-    def refresh(self) -> None:
-        """For a caller that does not run `jobs`. Cheap to call often, and silent in an outage."""
-        if time.monotonic() >= self._due and not self._polling.locked():
-            with suppress(Unavailable):
-                self.poll()
-            self._due = time.monotonic() + POLL_SECONDS
-
     def poll(self) -> None:
-        with self._polling:
-            before, self._weights = self.version, self._latest()
-            if self.version != before:
-                metrics.MODEL.labels(before).set(0)
-                metrics.MODEL.labels(self.version).set(1)
+        before, self._weights = self.version, self._latest()
+        if self.version != before:
+            metrics.MODEL.labels(before).set(0)
+            metrics.MODEL.labels(self.version).set(1)
 
     def _latest(self) -> Weights | None:
         if not self._store.exists:

@@ -3,7 +3,7 @@
 BRANDS = {
     "Zorvex": "oral",
     "Blue Harbor": "cigar",
-    "Quellix": "cessation_aid",
+    "Brontel": "cessation_aid",
     "Mirava": "hookah",
     "Night Owl": "vape",
     "Dunmore": "cigarette",

@@ -54,8 +54,10 @@ def _read(store: Store, classifier: Classifier, rows: Sequence[AnyRow]) -> dict[
 
 
 def _pack(reading: Reading) -> bytes:
-    parts = [[reading.relapse], *(reading.probabilities[head] for head in HEADS), reading.embedding]
-    return np.hstack(parts).astype("<f4").tobytes()
+    heads = [reading.probabilities[head] for head in HEADS]
+    return (
+        np.hstack([np.array([reading.relapse]), *heads, reading.embedding]).astype("<f4").tobytes()
+    )
 
 
 def _unpack(text: str, data: bytes, classifier: Classifier) -> Reading:

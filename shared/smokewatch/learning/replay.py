@@ -26,8 +26,8 @@ BIAS_PENALTY = 30.0
 RARE_PENALTY = 1.0  # for a term in one correction; it falls with the square of their number
 LEAST_PENALTY = 0.01
 COMMON_PENALTY = 1000.0  # added for a term in every post, and in proportion for the others
-# A false alarm pages somebody, so severity learns little but rare terms.
-CAUTION: dict[Head, float] = {"severity": 10}
+# A false alarm pages somebody, so severity learns little but rare terms that recur.
+CAUTION: dict[Head, float] = {"severity": 30}
 BATCH = 512
 STEPS = 80
 PASSES = 6
@@ -136,9 +136,9 @@ def _vocabulary(examples: Sequence[Example], caution: float) -> tuple[Codes, Vec
     kept = (counts > 1) | (codes < PAIR)
     codes, counts = codes[kept], counts[kept]
     common = _common()
-    shares = np.array([common.get(code, 0) for code in codes.tolist()]) * caution
+    shares = np.array([common.get(code, 0) for code in codes.tolist()])
     penalties = np.maximum(RARE_PENALTY / counts**2, LEAST_PENALTY) + COMMON_PENALTY * shares
-    return codes, (penalties**-0.5).astype(np.float32)
+    return codes, ((penalties * caution) ** -0.5).astype(np.float32)
 
 
 def _batches(size: int) -> Iterator[slice | NDArray[np.intp]]:

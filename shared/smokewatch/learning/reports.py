@@ -104,8 +104,13 @@ def progress(db: Connection) -> list[Progress]:
 def refusals(db: Connection) -> list[Refusal]:
     """Commonest first."""
     group = corrections.c["head", "reason"]
-    query = select(*group, func.count()).where(corrections.c.state == "refused").group_by(*group)
-    return [Refusal(*row) for row in db.execute(query.order_by(func.count().desc(), *group))]
+    query = (
+        select(*group, func.count().label("labels"))
+        .where(corrections.c.state == "refused")
+        .group_by(*group)
+    )
+    rows = db.execute(query.order_by(func.count().desc(), *group))
+    return [Refusal(row.head, row.reason, row.labels) for row in rows]
 
 
 def count(db: Connection, state: State) -> int:

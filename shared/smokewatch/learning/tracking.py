@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Any
 
 from river import drift, metrics, utils
 from sqlalchemy import Connection, select
@@ -33,7 +34,8 @@ def _stream(db: Connection, head: Head) -> Sequence[AnyRow]:
 
 
 def measure(head: Head, stream: Sequence[AnyRow]) -> Progress:
-    overall, recent = metrics.Accuracy(), utils.Rolling(metrics.Accuracy, window_size=RECENT)
+    overall = metrics.Accuracy()
+    recent: Any = utils.Rolling(metrics.Accuracy, window_size=RECENT)  # forwards get() untyped
     detector, drifts = drift.ADWIN(), []
     for label, predicted, at in stream:
         overall.update(label, predicted)
