@@ -1,6 +1,5 @@
 """Puts the application together."""
 
-from importlib import import_module
 from importlib.metadata import version
 
 from fastapi import Depends, FastAPI
@@ -11,7 +10,15 @@ from starlette.exceptions import HTTPException
 
 from smokewatch.errors import Unavailable, UserError
 from smokewatch.work import Context
-from smokewatch_services.web import alerts_api, api_page, labelling, posts_api, review, sign_in
+from smokewatch_services.web import (
+    alerts_api,
+    api_page,
+    dashboard,
+    labelling,
+    posts_api,
+    review,
+    sign_in,
+)
 from smokewatch_services.web.failures import Problem, explain
 from smokewatch_services.web.gate import Gate, check_csrf
 from smokewatch_services.web.pages import HERE
@@ -37,11 +44,8 @@ def create_app(context: Context) -> FastAPI:
     app.state.judge = posts_api.Judge(context)
     app.add_middleware(Gate, context=context)
 
-    for module in (sign_in, review, labelling, alerts_api, posts_api, api_page):
+    for module in (sign_in, dashboard, review, labelling, alerts_api, posts_api, api_page):
         app.include_router(module.router)
-    if (HERE / "dashboard" / "__init__.py").exists():
-        app.include_router(import_module(f"{__package__}.dashboard").router)
-    if (HERE / "dashboard" / "static").exists():
-        app.mount("/static/dashboard", StaticFiles(directory=HERE / "dashboard" / "static"))
+    app.mount("/static/dashboard", StaticFiles(directory=HERE / "dashboard" / "static"))
     app.mount("/static", StaticFiles(directory=HERE / "static"))
     return app
