@@ -114,12 +114,12 @@ def next_free(db: Connection, view: View, now: datetime) -> str | None:
     held = select(review_claims.c.alert_id).where(review_claims.c.until > now)
     query = select(alerts.c.id).select_from(_WITH_REVIEW).where(*view.conditions())
     free = query.where(reviews.c.state.is_(None), alerts.c.id.not_in(held))
-    return db.scalar(free.order_by(*_PRESSING).limit(1))
+    return db.scalars(free.order_by(*_PRESSING).limit(1)).first()
 
 
 def severity_alert_of(db: Connection, post_key: str) -> str | None:
     standing = (alerts.c.kind == "severity") & ~alerts.c.withdrawn
-    return db.scalar(select(alerts.c.id).where(alerts.c.post_key == post_key, standing))
+    return db.scalars(select(alerts.c.id).where(alerts.c.post_key == post_key, standing)).first()
 
 
 def recent_posts(db: Connection, post: ClassifiedPost) -> list[ClassifiedPost]:
