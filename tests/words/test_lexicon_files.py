@@ -19,6 +19,12 @@ def test_added_terms_are_inflected_and_change_the_version():
     assert lexicon.version != load().version
 
 
+def test_entries_need_not_share_a_delimiter():
+    entries = ('"geek stick", geekstick', '"zonnic"; zonic')
+    for lexicon in load_lexicon(accepted=entries), load_lexicon(LexiconSettings(terms=entries)):
+        assert lexicon.match("a geekstick or a zonic") == ("geek stick", "zonnic")
+
+
 def test_the_bundled_list_can_be_replaced():
     lexicon = load(bundled=(), terms=("leaf, green|dry herb, near: roll, not: leaf blower",))
     texts = ["a vape", "leaf", "roll a leaf", "rolling dry herbs", "roll the leaf blower"]

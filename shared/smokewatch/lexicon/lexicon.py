@@ -11,7 +11,7 @@ from smokewatch.errors import UserError
 from smokewatch.lexicon.index import Index, line_of
 from smokewatch.lexicon.screen import Screen
 from smokewatch.lexicon.spelling import BREAK, Reader, inflect
-from smokewatch.lexicon.terms import Parser, Term, bundled_rows, read_rows, rows_of
+from smokewatch.lexicon.terms import Parser, Term, bundled_rows, entry_rows, read_rows
 from smokewatch.settings.lexicon import LexiconSettings
 
 BUNDLED = Path(__file__).parent
@@ -155,10 +155,10 @@ def load_lexicon(settings: LexiconSettings | None = None, accepted: Sequence[str
         if not (added := parser.parse(read_rows(path))):
             raise UserError(f"The lexicon {path} holds no terms.")
         terms += added
-    terms += parser.parse(rows_of(settings.terms, "lexicon.terms"))
-    for unwanted in parser.parse(rows_of(settings.remove, "lexicon.remove")):
+    terms += parser.parse(entry_rows(settings.terms, "lexicon.terms"))
+    for unwanted in parser.parse(entry_rows(settings.remove, "lexicon.remove")):
         terms = _without(terms, unwanted)
-    terms += parser.parse(rows_of(accepted, "Accepted terms"))
+    terms += parser.parse(entry_rows(accepted, "Accepted terms"))
     if not terms:
         raise UserError(
             "The lexicon is empty. Set lexicon.bundled, lexicon.files or lexicon.terms."

@@ -66,7 +66,12 @@ def bundled_rows(path: Path) -> list[Row]:
     return rows_of(path.read_text(encoding="utf-8").splitlines(), path.name)
 
 
-def rows_of(lines: Iterable[str], source: str) -> list[Row]:
+def entry_rows(entries: Iterable[str], source: str) -> list[Row]:
+    """The rows of entries that were typed one by one, and so need not share a delimiter."""
+    return [row for at, entry in enumerate(entries, 1) for row in rows_of([entry], source, at)]
+
+
+def rows_of(lines: Iterable[str], source: str, start: int = 1) -> list[Row]:
     """Split lines into cells, leaving out comments and empty lines."""
     kept = ["" if _COMMENT.match(line) else line for line in lines]
     first = _DELIMITER.search("".join(kept))
@@ -74,12 +79,12 @@ def rows_of(lines: Iterable[str], source: str) -> list[Row]:
         kept, delimiter=first[0] if first else ",", skipinitialspace=True, strict=True
     )
     rows = []
-    number = 1
+    number = start
     try:
         for cells in reader:
             if any(cells := [cell.strip() for cell in cells]):
                 rows.append((f"{source}, line {number}", cells))
-            number = reader.line_num + 1
+            number = reader.line_num + start
     except csv.Error as error:
         raise UserError(f"{source}, line {number}: {error}. Check its quotation marks.") from None
     return rows
