@@ -24,7 +24,11 @@ def admit(records: Iterable[Record], source: Source, context: Context) -> list[P
     events: list[Post | Deletion] = []
     for record in records:
         if isinstance(record, RawPost):
-            author = record.author if record.platform in keep_authors else None
+            author = tag = None
+            if record.author and record.platform in keep_authors:
+                author = pseudonyms.of(record.platform, record.author)
+            elif record.author and record.created_at:
+                tag = pseudonyms.tag(record.author, record.created_at.date())
             events.append(
                 Post(
                     key=record.key,
@@ -33,7 +37,8 @@ def admit(records: Iterable[Record], source: Source, context: Context) -> list[P
                     source=source.name,
                     platform=record.platform,
                     text=record.text,
-                    author=pseudonyms.of(record.platform, author) if author else None,
+                    author=author,
+                    author_tag=tag,
                     created_at=record.created_at,
                     received_at=now,
                     url=record.url,
@@ -47,5 +52,6 @@ def admit(records: Iterable[Record], source: Source, context: Context) -> list[P
             target = record.target
             if record.scope == "author":
                 target = pseudonyms.of(record.platform, target)
-            events.append(Deletion(scope=record.scope, target=target, at=now, live=source.live))
+            at = record.at or now
+            events.append(Deletion(scope=record.scope, target=target, at=at, live=source.live))
     return events

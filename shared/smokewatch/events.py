@@ -51,6 +51,9 @@ class PostFields(Versioned):
     platform: Platform
     text: str
     author: str | None = Field(default=None, description="A keyed pseudonym.")
+    author_tag: str | None = Field(
+        default=None, description="Where no author is kept: 16 bits that change every day."
+    )
     created_at: AwareDatetime | None = None
     received_at: AwareDatetime
     url: str | None = None

@@ -3,6 +3,7 @@
 import hmac
 import os
 import secrets
+from datetime import date
 from pathlib import Path
 
 from smokewatch.errors import UserError
@@ -16,6 +17,10 @@ class Pseudonyms:
     def of(self, platform: Platform, author: str) -> str:
         """The same name on two platforms is two people; `@Ann` and `ann` on one are one."""
         return self.sign(f"{platform}:{author.strip().removeprefix('@').casefold()}")
+
+    def tag(self, author: str, day: date) -> str:
+        """Enough to notice one account flooding a day, but too short to name it or follow it."""
+        return self.sign(f"tag:{day}:{author}")[:4]
 
     def sign(self, message: str) -> str:
         return hmac.digest(self._key, message.encode(), "sha256")[:16].hex()

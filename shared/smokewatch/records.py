@@ -37,6 +37,7 @@ class RawDeletion:
     platform: Platform
     scope: Literal["post", "author"]
     target: str
+    at: datetime | None = None  # an account's later posts are not touched
 
 
 @dataclass(frozen=True, slots=True)

@@ -145,8 +145,9 @@ def test_reddit():
     )
     assert (post.key, post.text, post.revision) == ("reddit:t3_k1a", "Day 3\n\nhard", UNIX * 1000)
     assert reddit.parse(thread | {"selftext": "[removed]"})[0].text == "Day 3"
-    assert reddit.parse(comment("[removed]")) == [Skip("removed")]
-    assert reddit.parse(comment(_meta={"was_deleted_later": True})) == [Skip("removed")]
+    removed = [Skip("removed"), RawDeletion("reddit", "post", "reddit:t1_k1a")]
+    assert reddit.parse(comment("[removed]")) == removed
+    assert reddit.parse(comment(_meta={"was_deleted_later": True})) == removed
 
 
 def test_discourse():

@@ -13,7 +13,7 @@ from smokewatch.errors import Unavailable, UserError
 from smokewatch.events import Deletion
 from smokewatch.history.keeper import HistoryKeeper
 from smokewatch.settings.root import Settings
-from smokewatch.store import deletions, outbox, schema, sources
+from smokewatch.store import deletions, outbox, reviews, schema, sources
 from smokewatch.store.database import Store
 from smokewatch.store.posts import load, relabel
 from tests.servers.base import free_port
@@ -238,3 +238,31 @@ def test_a_server_that_is_down_is_an_outage_that_names_no_password():
     with pytest.raises(Unavailable) as outage:
         Store(Settings(database_url=url, secret_key=SECRET_KEY)).ping()
     assert "hunter2" not in str(outage.value)
+
+
+@pytest.mark.parametrize(
+    ("edits", "reopened"),
+    [
+        ([{}], False),
+        ([{"passage": "I have taken them"}], True),
+        ([{"severity": "green"}, {}], True),
+    ],
+)
+def test_a_dismissed_crisis_returns_to_the_queue_when_it_is_news(context, edits, reopened):
+    crisis = {"severity": "crisis", "passage": "I might"}
+    store(context, classified(1, **crisis))
+    [alert_id] = column(context, schema.alerts.c.id)
+    with context.store.write() as db:
+        reviews.act(db, alert_id, "dismiss", "moderator", START, timedelta(minutes=5))
+    for revision, edit in enumerate(edits, 1):
+        store(context, classified(1, revision=revision, **crisis | edit))
+    assert column(context, schema.alerts.c.id, reviews.UNATTENDED) == [alert_id] * reopened
+
+
+def test_new_thresholds_apply_to_the_stored_posts(make_context):
+    first = make_context()
+    store(first, classified(1, author="a", severity="amber"))
+    second = make_context(data_dir=first.settings.data_dir, history={"escalation_posts": 1})
+    for context, alerts in ((first, []), (second, ["amber"]), (first, [])):
+        HistoryKeeper(context.settings, context.store, context.now).catch_up()
+        assert standing(context) == alerts

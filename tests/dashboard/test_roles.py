@@ -62,10 +62,14 @@ def test_a_search_does_not_tell_an_analyst_whether_a_forum_holds_a_word(site):
 def test_a_narrow_topic_does_not_reveal_one_authors_history(site):
     moderator, analyst = site.client("moderator"), site.client("analyst")
     assert table(get(moderator, "/quitting", topic="one-post"), "statuses") == {"Former": ["", "1"]}
-    assert "Former" not in get(analyst, "/quitting", topic="one-post")
+    assert "Former" not in get(analyst, "/quitting", source="test")
+    get(analyst, "/quitting", 403, topic="one-post")
     for name in ("statuses", "moves", "profiles"):
         assert json_lines(get(moderator, f"/api/exports/{name}", topic="one-post"))
-        assert get(analyst, f"/api/exports/{name}", topic="one-post") == ""
+    assert get(analyst, "/api/exports/profiles", topic="one-post") == ""
+    for name in ("statuses", "moves"):
+        assert get(analyst, f"/api/exports/{name}", source="test") == ""
+        get(analyst, f"/api/exports/{name}", 403, topic="one-post")
 
 
 def test_strangers_and_unknown_exports_are_refused(site):

@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Annotated
 
@@ -52,6 +53,8 @@ def main() -> None:
         logging.getLogger(package).setLevel(logging.INFO)
     # numpy would start a thread for each core, and our arrays are too small to gain from them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, TextIOWrapper):  # Windows redirects in a code page that lacks much
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except Exception as error:

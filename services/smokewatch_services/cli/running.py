@@ -11,6 +11,7 @@ from smokewatch.current_lexicon import CurrentLexicon
 from smokewatch.errors import UserError
 from smokewatch.learning.upkeep import Upkeep
 from smokewatch.models.classifier import usable_cores
+from smokewatch.store.database import KEY_FILE
 from smokewatch.work import Context
 from smokewatch_services.cli.progress import progress_bar
 from smokewatch_services.cli.run_summary import RunSummary
@@ -40,6 +41,12 @@ def serve_only(context: Context) -> None:
 def carry_out(context: Context, plan: Plan) -> None:
     live = [source for source in dict.fromkeys(plan.sources) if source in NAMES]
     archives = find_archives([source for source in plan.sources if source not in NAMES])
+    if (
+        own := context.store.file
+    ) is not None:  # `run .` would otherwise read the store and its key
+        ours = {own.name, f"{own.name}-wal", f"{own.name}-shm", KEY_FILE}
+        paths = {own.resolve().with_name(name) for name in ours}
+        archives = [a for a in archives if not (a.path and a.path.resolve() in paths)]
     stays_up = plan.serve or bool(live)
     names = workers.PIPELINE + (workers.WHILE_UP if stays_up else ())
     summary, status = RunSummary(context, time.monotonic()), 0

@@ -22,7 +22,7 @@ def sift(events: Sequence[Post | Deletion], lexicon: Lexicon) -> list[Post | Del
                 Deletion(
                     scope="post",
                     target=event.key,
-                    revision=event.revision,
+                    revision=event.revision - 1,  # this one may yet pass a wider filter
                     at=event.received_at,
                     live=event.live,
                 )

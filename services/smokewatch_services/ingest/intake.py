@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 
 from smokewatch import metrics
 from smokewatch.admission import Source, admit
@@ -9,7 +10,7 @@ from smokewatch.current_lexicon import CurrentLexicon
 from smokewatch.events import Deletion, Post, Topic, addressed
 from smokewatch.records import Batch, Reject
 from smokewatch.store import deletions, sources
-from smokewatch.store.posts import held
+from smokewatch.store.posts import amend, held
 from smokewatch.store.sources import Checkpoint
 from smokewatch.work import Context
 from smokewatch_services.ingest.summary import SHOWN_REJECTS, SourceSummary
@@ -25,6 +26,7 @@ class Intake:
     def __init__(self, context: Context, source: Source, screen: CurrentLexicon | None) -> None:
         self.source = source
         self.summary = SourceSummary(name=source.name)
+        self.last_save: str | None = None  # set for an archive, which one run at a time may read
         self._context = context
         self._screen = screen
         self._unsaved: Checkpoint | None = None
@@ -71,7 +73,8 @@ class Intake:
             with self._context.store.write() as db:
                 if self.source.live:
                     sources.register_live(db, self.source.name, prefiltered=self.source.prefiltered)
-                sources.save(db, self.source.name, self._saving)
+                sources.save(db, self.source.name, replace(self._saving, follows=self.last_save))
+            self.last_save = self.last_save and self._saving.token
             self._saving = None
 
     def _leave_out_known(
@@ -80,16 +83,21 @@ class Intake:
         posts = [event for event in events if isinstance(event, Post)]
         with_terms = screen.lexicon.match_many([post.text for post in posts])
         matched = posts if self.source.unfiltered else [posts[i] for i in sorted(with_terms)]
-        barred, newest = set(), {}
-        if matched:
-            with self._context.store.read() as db:
-                barred = deletions.barred(db, matched)
-                newest = {key: r.revision for key, r in held(db, (p.key for p in matched)).items()}
+        passing = set(map(id, matched))
+        # A tenth of a Reddit dump is edited or deleted. Tombstones for all would outgrow the store.
+        idle = [
+            e for e in events if e.partition_key().startswith("reddit:") and id(e) not in passing
+        ]
+        if not (matched or idle):
+            self.summary.deletions += len(events) - len(posts)
+            return list(events)
+        with self._context.store.read() as db:
+            barred = deletions.barred(db, matched)
+            stored = held(db, (event.partition_key() for event in [*matched, *idle]))
+        self._refresh([post for post in matched if post.key in stored])
 
-        summary, known = self.summary, set()
-        summary.matched += len(matched)
-        summary.with_terms += len(with_terms)
-        summary.deletions += len(events) - len(posts)
+        summary, newest = self.summary, {key: row.revision for key, row in stored.items()}
+        left_out = set()
         for post in matched:
             if post.platform not in self._context.settings.privacy.keep_authors:
                 summary.authors_dropped.add(post.platform)
@@ -101,5 +109,19 @@ class Intake:
             else:
                 newest[post.key] = post.revision
                 continue
-            known.add(id(post))
-        return [event for event in events if id(event) not in known]
+            left_out.add(id(post))
+        left_out.update(id(event) for event in idle if event.partition_key() not in newest)
+        kept = [event for event in events if id(event) not in left_out]
+        summary.matched += len(matched)
+        summary.with_terms += len(with_terms)
+        summary.deletions += sum(isinstance(event, Deletion) for event in kept)
+        return kept
+
+    def _refresh(self, known: list[Post]) -> None:
+        """A second reading changes no verdict, but can make a post private or confirm its key."""
+        private = [post.key for post in known if post.private]
+        confirmed = [post.key for post in known] if self.summary.reread_from else []
+        if private or confirmed:
+            with self._context.store.write() as db:
+                amend(db, private, private=True)
+                amend(db, confirmed, received_at=self._context.now())

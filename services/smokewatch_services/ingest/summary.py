@@ -1,7 +1,7 @@
 """What a run did with each of its sources."""
 
 from collections import Counter
-from datetime import date
+from datetime import date, datetime
 
 from pydantic import BaseModel, Field
 
@@ -28,6 +28,7 @@ class SourceSummary(BaseModel):
     authors_dropped: set[Platform] = set()  # by the platform's policy
     authors_kept: bool = False
     resumed: bool = False
+    reread_from: datetime | None = None  # when a pass with other flags than the last one began
 
     def count(self, batch: Batch) -> None:
         self.read += batch.seen.total() + batch.skipped.total()

@@ -31,7 +31,7 @@ def build(context: Context) -> Worker:
             deletions.expire_tombstones(db, now)
         while days and not context.stopping.is_set():
             with store.write() as db:
-                if not deletions.expire_posts(db, posts.c.received_at < now - timedelta(days), now):
+                if not deletions.drop_some(db, posts.c.received_at < now - timedelta(days), now):
                     break
         store.scrub()
 

@@ -31,6 +31,9 @@ class Server:
         # Connections inherit this. Without it, a reply in two parts waits 40 ms for an ACK.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.url = local_url(host, self._socket.getsockname()[1])
+        if (web := context.settings.web).public_url == local_url(host, 0):  # for links in alerts
+            web = web.model_copy(update={"public_url": self.url})
+            context.settings = context.settings.model_copy(update={"web": web})
 
     def run(self) -> None:
         config = uvicorn.Config(

@@ -23,7 +23,8 @@ LAST_MINUTE = 2**28 - 2  # in the year 2480
 PROFILE_SCALE = 100
 
 POSTS = select(
-    *posts.c["seq", "key", "source", "author", "created_at", "day", "fingerprint", "repost"],
+    *posts.c["seq", "key", "source", "created_at", "day", "fingerprint", "repost"],
+    *posts.c["author", "author_tag"],
     *posts.c["private", "category", "product", "status", "claims", "matched_terms", "text"],
     *posts.c["model_version", "lexicon_version"],
 )
@@ -118,7 +119,7 @@ def entry_of(post: AnyRow, tagger: Tagger) -> Entry:
         standing=Standing.INDEPENDENT.value,
         message=message,
         precedence=precedence | int(digest(post.key)[:10], 16),
-        author=post.author,
+        author=post.author or post.author_tag,
         model_version=post.model_version,
         lexicon_version=post.lexicon_version or "",
         terms=post.matched_terms,

@@ -15,7 +15,7 @@ from smokewatch.settings.root import Settings
 from smokewatch.store import posts as stored_posts
 from smokewatch.store.alerts import raise_alerts, withdraw
 from smokewatch.store.database import Store
-from smokewatch.store.schema import alerts, authors, moves, posts
+from smokewatch.store.schema import alerts, authors, facts, moves, posts
 from smokewatch.store.sql import CHUNK, chunks, upsert
 
 if TYPE_CHECKING:
@@ -37,6 +37,7 @@ class HistoryKeeper:
     def __init__(self, settings: Settings, store: Store, now: Callable[[], datetime]) -> None:
         self._rules = settings.history
         self._rules_tag = digest(self._rules.model_dump_json())[:8]
+        self._rules_noted = False
         self._store = store
         self._now = now
         self.cache: HistoryCache | None = None
@@ -56,6 +57,8 @@ class HistoryKeeper:
 
     def catch_up(self, grace: timedelta = timedelta()) -> None:
         """Bring up to date every author who has been waiting longer than `grace`."""
+        if not self._rules_noted:
+            self._note_rules()
         waiting = authors.c.stale_since <= self._now() - grace
         while True:
             with self._store.read() as db:
@@ -63,6 +66,15 @@ class HistoryKeeper:
             if not names:
                 return
             self._update({name: [] for name in names})
+
+    def _note_rules(self) -> None:
+        """Under other thresholds than the store last saw, every author is worked out again."""
+        with self._store.write() as db:
+            if db.scalar(select(facts.c.value).where(facts.c.name == "rules")) != self._rules_tag:
+                settled = authors.c.stale_since.is_(None)
+                db.execute(authors.update().where(settled).values(stale_since=self._now()))
+                upsert(db, facts, [{"name": "rules", "value": self._rules_tag}])
+        self._rules_noted = True
 
     def _update(self, changes: dict[str, list[AuthorChanged]]) -> None:
         cached = self.cache.load(list(changes)) if self.cache else {}

@@ -122,8 +122,8 @@ def post_deleted(platform: Platform, id: object) -> RawDeletion:
     return RawDeletion(platform, "post", key_of(platform, required(id)))
 
 
-def author_deleted(platform: Platform, author: object) -> RawDeletion:
-    return RawDeletion(platform, "author", required(author))
+def author_deleted(platform: Platform, author: object, at: datetime | None = None) -> RawDeletion:
+    return RawDeletion(platform, "author", required(author), at)
 
 
 def post(

@@ -1,6 +1,7 @@
 """Bluesky: Jetstream events, in the v1 and the v2 shape."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 from smokewatch.platforms.base import Parsed, author_deleted, parser, post, post_deleted, required
@@ -18,9 +19,14 @@ def parse(payload: Any) -> list[Parsed]:
     if account := event.get("account"):
         if account["active"] or account.get("status") in _STILL_PUBLIC:
             return []
-        return [author_deleted("bluesky", account.get("did") or event["did"])]
+        return [author_deleted("bluesky", account.get("did") or event["did"], _time(event))]
     commit = event.get("commit") or event
     return [_commit(event, commit)] if commit.get("collection") == POSTS else []
+
+
+def _time(event: Mapping[str, Any]) -> datetime | None:
+    """The server's, since a client may claim any `createdAt`."""
+    return platform_time(event.get("time_us") or event.get("time"))
 
 
 def _commit(event: Mapping[str, Any], commit: Mapping[str, Any]) -> Parsed:
@@ -29,8 +35,7 @@ def _commit(event: Mapping[str, Any], commit: Mapping[str, Any]) -> Parsed:
     if commit["operation"] == "delete":
         return post_deleted("bluesky", uri)
     record = commit["record"]
-    # The server's time, since a client may claim any `createdAt`.
-    time = platform_time(event.get("time_us") or event.get("time"))
+    time = _time(event)
     revision = 0
     if commit["operation"] == "update":
         revision = revision_at(time)

@@ -20,6 +20,7 @@ from smokewatch.platforms.base import (
 from smokewatch.platforms.columns import ColumnChoice, Columns, find_columns
 from smokewatch.platforms.exports import origin_of
 from smokewatch.platforms.times import AmbiguousDate, read_time
+from smokewatch.records import RawDeletion
 
 NO_TEXT = 'no "text" field'
 _FALSE = (None, "no", "false", "0")
@@ -45,7 +46,10 @@ def parse_row(
     origin = origin_of(row, columns, exact_ids)
     text = text_of(row, columns)
     if origin.platform == "reddit" and text in reddit.REMOVED:
-        return [Skip("removed")]
+        return [
+            Skip("removed"),
+            *([RawDeletion("reddit", "post", origin.key)] if origin.key else []),
+        ]
     author = _author(row.get(columns.author or ""))
     created_at = read_time(time_of(row, columns), day_first)
     # Spreadsheets round ids and files reuse row numbers, so an id alone tells no two rows apart.

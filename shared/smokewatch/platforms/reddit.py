@@ -14,6 +14,7 @@ from smokewatch.platforms.base import (
     unescape,
 )
 from smokewatch.platforms.times import platform_time, revision_at
+from smokewatch.records import RawDeletion
 
 REMOVED = frozenset(["[removed]", "[deleted]", "[ Removed by Reddit ]", "[deleted by user]"])
 
@@ -25,8 +26,8 @@ def parse(payload: Any) -> list[Parsed]:
     if kind == "Listing":
         return [record for child in payload["data"]["children"] for record in parse(child)]
     if kind is not None and "data" in payload:
-        return [_item(payload["data"])] if kind in ("t1", "t3") else []
-    return [_item(payload)]
+        return _item(payload["data"]) if kind in ("t1", "t3") else []
+    return _item(payload)
 
 
 def key(id: str, is_comment: bool) -> str:
@@ -39,23 +40,25 @@ def remaining_text(title: str | None, body: str | None) -> str:
     return paragraphs(*(part for part in (title, body) if part not in REMOVED))
 
 
-def _item(item: Mapping[str, Any]) -> Parsed:
+def _item(item: Mapping[str, Any]) -> list[Parsed]:
     id, title = required(item["id"]), item.get("title")
     body = item.get("body") or item.get("selftext")
     text = remaining_text(title, body)
+    post_key = key(id, is_comment=title is None)
     if (item.get("_meta") or {}).get("was_deleted_later") or (not text and (title or body)):
-        return Skip("removed")
+        return [Skip("removed"), RawDeletion("reddit", "post", post_key)]
     edited = item.get("edited")
-    return post(
+    parsed = post(
         "reddit",
         id,
         unescape(text),
-        key=key(id, is_comment=title is None),
+        key=post_key,
         author=item.get("author"),
         created_at=platform_time(item.get("created_utc")),
         revision=revision_at(platform_time(edited)) if edited else 0,
         url=_link(item, id),
     )
+    return [parsed]
 
 
 def _link(item: Mapping[str, Any], id: str) -> str | None:

@@ -7,7 +7,9 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from smokewatch.alerting import PASSAGE_CHARS, withdrawal
 from smokewatch.events import Alert, Topic
+from smokewatch.store.notify_schema import deliveries
 from smokewatch.store.outbox import announce
+from smokewatch.store.review_schema import review_claims, reviews
 from smokewatch.store.schema import alerts, posts
 from smokewatch.store.sql import chunks, upsert
 
@@ -42,9 +44,19 @@ def raise_alerts(
     known = standing(db, (alert.id for alert in raised))
     new = [alert for alert in raised if alert.id not in known]
     rows = [alert.model_dump(include=COLUMNS) | {"raised_at": now} for alert in raised]
+    reopen(db, [alert.id for alert in new if alert.kind == "severity"], now)
     upsert(db, alerts, rows, update=COLUMNS - {"raised_at"})
     if not published:
         announce(db, Topic.ALERTS, new)
+
+
+def reopen(db: Connection, ids: Iterable[str], now: datetime) -> None:
+    """Make stored alerts new again: back in the queue, and due to be sent. Their notes stay."""
+    for some in chunks(ids):
+        if stored := db.scalars(select(alerts.c.id).where(alerts.c.id.in_(some))).all():
+            db.execute(alerts.update().where(alerts.c.id.in_(stored)).values(raised_at=now))
+            for table in (reviews, review_claims, deliveries):
+                db.execute(table.delete().where(table.c.alert_id.in_(stored)))
 
 
 def withdraw(db: Connection, which: ColumnElement[bool], *, keep: Iterable[str] = ()) -> None:

@@ -14,6 +14,7 @@ from smokewatch.store import migrations
 from smokewatch.store.engines import postgres_engine, sqlite_engine
 from smokewatch.store.schema import facts
 
+KEY_FILE = "secret.key"
 WRITE_LOCK = 0x736D6F6B65  # any number that no other user of the database locks
 OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
 
@@ -113,7 +114,7 @@ class Store:
     @property
     def _key_file(self) -> Path:
         assert self.file is not None
-        return self.file.with_name("secret.key")
+        return self.file.with_name(KEY_FILE)
 
     def _is_current(self) -> bool:
         with self._transaction(write=False) as db:

@@ -33,14 +33,19 @@ class Arrival(NamedTuple):
 def barred(db: Connection, arriving: Sequence[PostFields | Arrival]) -> set[tuple[str, int]]:
     """The keys and revisions among these posts that a deletion keeps out."""
     marks = [
-        (digest("post", post.key), post.author and digest("author", post.author))
+        (
+            digest("post", post.key),
+            digest("post", _row_name(post.id, post.text)) if isinstance(post, PostFields) else None,
+            post.author and digest("author", post.author),
+        )
         for post in arriving
     ]
-    stones = _tombstones(db, {mark for pair in marks for mark in pair if mark})
+    stones = _tombstones(db, {mark for some in marks for mark in some if mark})
     return {
         (post.key, post.revision)
-        for post, (own, authors) in zip(arriving, marks, strict=True)
+        for post, (own, row, authors) in zip(arriving, marks, strict=True)
         if (own in stones and _within(post.revision, stones[own].revision))
+        or row in stones
         or (authors in stones and _written_by(post.created_at, stones[authors].at))
     }
 
@@ -49,6 +54,7 @@ def apply(db: Connection, deletions: Sequence[Deletion], changes: Changes) -> li
     """Remove what the deletions name, leave tombstones, and return the keys removed."""
     doomed: dict[str, AnyRow] = {}
     lasting: list[Deletion] = []
+    plain_rows: list[str] = []
     for some in chunks(deletions):
         keys = [deletion.target for deletion in some if deletion.scope == "post"]
         names = [deletion.target for deletion in some if deletion.scope == "author"]
@@ -59,10 +65,18 @@ def apply(db: Connection, deletions: Sequence[Deletion], changes: Changes) -> li
         for deletion in some:
             hit = [row for row in held.get(deletion.target, ()) if _removes(deletion, row)]
             doomed.update((row.key, row) for row in hit)
+            if deletion.revision is None:
+                plain_rows += [row.key for row in hit if row.key.startswith("row:")]
             lasting.append(deletion.model_copy(update={"live": False}) if hit else deletion)
             if deletion.scope == "author":
                 # A copy of the post may come again from a file that names no author.
                 lasting += [Deletion(scope="post", target=row.key, at=deletion.at) for row in hit]
+    # A plain row's key changes if its file is read with other flags.
+    for keys in chunks(plain_rows):
+        rows = db.execute(
+            select(*posts.c["id", "text", "received_at"]).where(posts.c.key.in_(keys))
+        )
+        lasting += [Deletion(scope="post", target=_row_name(*row[:2]), at=row[2]) for row in rows]
     _leave_tombstones(db, lasting)
     purge(db, list(doomed.values()), changes)
     return list(doomed)
@@ -82,9 +96,9 @@ def purge(db: Connection, doomed: Sequence[AnyRow], changes: Changes) -> None:
         db.execute(posts.delete().where(posts.c.key.in_(keys)))
 
 
-def expire_posts(db: Connection, old: ColumnElement[bool], now: datetime) -> int:
-    """Purge one chunk of the posts that are past their retention, and say how many."""
-    doomed, changes = db.execute(HELD.where(old).limit(CHUNK)).all(), Changes()
+def drop_some(db: Connection, which: ColumnElement[bool], now: datetime) -> int:
+    """Purge one chunk of the posts that meet a condition, and say how many. They may return."""
+    doomed, changes = db.execute(HELD.where(which).limit(CHUNK)).all(), Changes()
     purge(db, doomed, changes)
     changes.save(db, now)
     return len(doomed)
@@ -97,6 +111,10 @@ def expire_tombstones(db: Connection, now: datetime) -> None:
 @cache
 def _columns_named(name: str) -> list[Column[str]]:
     return [table.c[name] for table in all_tables() if name in table.c]
+
+
+def _row_name(id_: str, text: str) -> str:
+    return f"{id_}\0{text}"
 
 
 def _within(revision: int, limit: int | None) -> bool:

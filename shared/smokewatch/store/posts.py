@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, or_, select
 
 from smokewatch.alerting import severity_alert, withdrawal
 from smokewatch.errors import UserError
 from smokewatch.events import AuthorChanged, ClassifiedPost, Deletion, Topic
 from smokewatch.labels import ABOUT_TOBACCO, HEADS, Head
 from smokewatch.store import deletions
-from smokewatch.store.alerts import raise_alerts, standing, withdraw
+from smokewatch.store.alerts import raise_alerts, reopen, standing, withdraw
 from smokewatch.store.changes import Changes
 from smokewatch.store.outbox import announce
 from smokewatch.store.schema import alerts, posts
@@ -40,6 +40,10 @@ def record(
     raised = [alert for post in winners.values() if (alert := severity_alert(post))]
     for keys in chunks(winners.keys() & stored.keys()):
         _withdraw_severity(db, keys, keep=(alert.id for alert in raised))
+        # An edit that changes the urgent words needs a new look, even at the same severity.
+        query = select(posts.c.key, posts.c.passage).where(posts.c.key.in_(keys))
+        reworded = {key for key, passage in db.execute(query) if passage != winners[key].passage}
+        reopen(db, (alert.id for alert in raised if alert.post_key in reworded), now)
         db.execute(posts.delete().where(posts.c.key.in_(keys)))
         for old in map(stored.__getitem__, keys):
             changes.altered(old.source, old.day, old.author)
@@ -105,6 +109,13 @@ def complete_labels(given: Mapping[Head, str], old: Mapping[Head, str]) -> dict[
             labels.setdefault("product", "none")
             labels.setdefault("status", "unknown")
     return labels
+
+
+def amend(db: Connection, keys: Iterable[str], **values: object) -> None:
+    """Set columns that no alert or history depends on."""
+    differs = or_(*(posts.c[name] != value for name, value in values.items()))
+    for some in chunks(keys):
+        db.execute(posts.update().where(posts.c.key.in_(some), differs).values(values))
 
 
 def held(db: Connection, keys: Iterable[str]) -> dict[str, AnyRow]:

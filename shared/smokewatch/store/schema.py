@@ -62,6 +62,7 @@ posts = Table(
     Column("source", Name, nullable=False),
     Column("platform", Name, nullable=False),
     Column("author", Name),
+    Column("author_tag", Name),
     Column("created_at", Time),
     Column("day", Date),
     Column("received_at", Time, nullable=False, index=True),
@@ -167,6 +168,7 @@ sources = Table(
     Column("prefiltered", Boolean, nullable=False),  # collected by keyword: no denominator
     Column("location", Name),  # a hash of an archive's path
     Column("fingerprint", Name),  # a hash of its content
+    Column("reading", Name),  # a hash of that and of the flags that it was last read with
     Column("cursor", Text),
     Column("progress", JSON),  # the summary of an unfinished archive, up to its cursor
     Column("checkpoint", Name),  # names the last save, so that a repeat of it adds nothing

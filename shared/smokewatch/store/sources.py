@@ -9,6 +9,7 @@ from typing import Any
 
 from sqlalchemy import Connection, case, select
 
+from smokewatch.errors import UserError
 from smokewatch.events import digest
 from smokewatch.records import Reject
 from smokewatch.store.changes import mark_days
@@ -25,6 +26,7 @@ class Checkpoint:
     rejects: list[Reject] = field(default_factory=list)
     progress: dict[str, Any] | None = None
     token: str = field(default_factory=lambda: secrets.token_hex(8))
+    follows: str | None = None  # for an archive, the token of the save before it
 
 
 def day_of(hour: int) -> date:
@@ -59,23 +61,29 @@ def name_archive(
     return next(name for name in candidates if name not in used)
 
 
-def begin_pass(db: Connection, name: str, location: str | None, fingerprint: str) -> None:
-    """Start to read an archive from its beginning."""
+def begin_pass(db: Connection, name: str, location: str | None, fingerprint: str) -> str:
+    """Start to read an archive from its beginning. Returns the token to follow."""
+    token = Checkpoint().token
     insert_new(db, sources, [{"name": name, "live": False, "prefiltered": False}])
-    _update(db, name, location=location, fingerprint=fingerprint, cursor=None, progress=None)
+    _update(db, name, location=location, fingerprint=fingerprint, checkpoint=token)
+    _update(db, name, cursor=None, progress=None)
     db.execute(seen.update().where(seen.c.source == name).values(running=0))
     db.execute(dead_letters.delete().where(dead_letters.c.source == name))
+    return token
 
 
-def end_pass(db: Connection, name: str, *, prefiltered: bool) -> None:
-    _update(db, name, cursor=None, progress=None, prefiltered=prefiltered)
+def end_pass(db: Connection, name: str, reading: str, *, prefiltered: bool) -> None:
+    _update(db, name, cursor=None, progress=None, reading=reading, prefiltered=prefiltered)
     hours = db.scalars(select(seen.c.hour).where(seen.c.source == name))
     mark_days(db, ((name, day_of(hour)) for hour in hours))
 
 
 def save(db: Connection, name: str, checkpoint: Checkpoint) -> None:
-    if db.scalar(select(sources.c.checkpoint).where(sources.c.name == name)) == checkpoint.token:
+    last = db.scalar(select(sources.c.checkpoint).where(sources.c.name == name))
+    if last == checkpoint.token:
         return
+    if checkpoint.follows not in (None, last):  # both would add to the same totals
+        raise UserError(f"{name}: another run has taken over this archive, so this one leaves it.")
     cursor = {} if checkpoint.cursor is None else {"cursor": checkpoint.cursor}
     _update(db, name, checkpoint=checkpoint.token, progress=checkpoint.progress, **cursor)
     hours = {hour: posts for hour, posts in checkpoint.seen.items() if hour is not None}

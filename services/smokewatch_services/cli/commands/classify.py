@@ -1,16 +1,11 @@
 """`smokewatch classify`."""
 
-import sys
-from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option, echo
+from typer import Argument, Exit, Option
 
 from smokewatch_services.cli import options as shared
-
-# Small enough for results to appear as the work goes, large enough to keep every core busy.
-POSTS_AT_ONCE = 256
 
 
 def classify(
@@ -34,10 +29,8 @@ def classify(
 ) -> None:
     """Print a verdict for each post, as JSON Lines. Stores nothing."""
     from smokewatch.archives import ReadOptions, find_archives
-    from smokewatch.classification import classify_posts
-    from smokewatch.records import RawPost, Reject
     from smokewatch_services.cli.judges import lexicon_and_model
-    from smokewatch_services.cli.progress import progress_bar
+    from smokewatch_services.cli.verdicts import print_verdicts
 
     archives = find_archives(files)
     judges = lexicon_and_model(config, data_dir, model)
@@ -50,27 +43,5 @@ def classify(
         encoding=encoding,
         keep_skipped=True,
     )
-    out, printed, rejected = sys.stdout.buffer, 0, 0
-    with progress_bar(hidden=sys.stdout.isatty()) as bar:
-        for archive in archives:
-            task, skipped = bar.add_task(archive.name, total=archive.size), Counter[str]()
-            for batch in archive.batches(reading):
-                for record in batch.records:
-                    if isinstance(record, Reject):
-                        rejected += 1
-                        echo(f"{archive.name}, line {record.line}: {record.reason}", err=True)
-                posts = [record for record in batch.records if isinstance(record, RawPost)]
-                for start in range(0, len(posts), POSTS_AT_ONCE):
-                    some = posts[start : start + POSTS_AT_ONCE]
-                    ids, texts = [post.id for post in some], [post.text for post in some]
-                    for result in classify_posts(ids, texts, *judges, explain=explain):
-                        out.write(result.json_line(explain=explain))
-                    out.flush()
-                printed += len(posts)
-                skipped += batch.skipped
-                bar.update(task, completed=archive.position)
-            bar.remove_task(task)
-            for reason, number in skipped.items():
-                echo(f"{archive.name}: left out {number:,} {reason} posts", err=True)
-    if rejected and not printed:
+    if not print_verdicts(archives, reading, *judges, explain=explain):
         raise Exit(1)

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, Option, echo
 
 from smokewatch_services.cli import filter_options as only
 from smokewatch_services.cli import options as shared
@@ -43,6 +43,7 @@ def export(
     """Print what the monitor has stored, or the figures behind a chart."""
     from contextlib import nullcontext
 
+    from smokewatch.analytics.collection import source_health
     from smokewatch.analytics.filters import Filters
     from smokewatch.analytics.rollup import roll_up
     from smokewatch.errors import UserError
@@ -70,3 +71,7 @@ def export(
         rows = tables.export(db, what, tables.Request(filters, context, moderator=True, **more))
         with output.open("wb") if output else nullcontext(sys.stdout.buffer) as out:
             WRITERS[form](rows, out)
+        if what in ("signals", "terms"):  # or no rows would read as no spikes
+            for health in source_health(db, context):
+                if not health.enough_history:
+                    echo(f"{health.source} has too little history to be tested.", err=True)

@@ -40,7 +40,10 @@ def forget(
     echo(f"Removed {removed:,} post{'' if removed == 1 else 's'}.")
     if author and not removed:
         echo(
-            "No stored post has this author. Bluesky authors go by their DID. Posts from X and "
-            "Reddit keep no author, so remove those with --post.",
+            "No stored post has this author. Bluesky authors go by their DID, and those of a file "
+            "by its author id column, if it has one. Posts from X and Reddit keep no author, so "
+            "remove those with --post.",
             err=True,
         )
+    elif source and not post:
+        echo("Any of its posts that another source gave first are kept under that one.", err=True)

@@ -16,7 +16,7 @@ from smokewatch.exports.tables import EXPORTS, Export, Request, export
 from smokewatch.labels import Relation
 from smokewatch.store.reviews import NotFound
 from smokewatch_services.web.dashboard.figures import SMALLEST_GROUP
-from smokewatch_services.web.dashboard.reading import find_posts
+from smokewatch_services.web.dashboard.reading import find_posts, guard_histories
 from smokewatch_services.web.viewers import AnyViewer, AppContext, Viewer, visible_posts
 
 MEDIA_TYPES = {
@@ -98,6 +98,8 @@ def download(
     file = SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115 (_pieces closes it)
     try:
         with context.store.read() as db:
+            if name in ("statuses", "moves"):
+                guard_histories(db, viewer, filters)
             WRITERS[format](_within_role(name, export(db, name, wanted), viewer), file)
     except BaseException:
         file.close()

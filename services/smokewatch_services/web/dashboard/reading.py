@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
+from fastapi import HTTPException
 from sqlalchemy import Connection, select
 
 from smokewatch.analytics.filters import Filters
 from smokewatch.analytics.search import search
+from smokewatch.analytics.topics import topics
 from smokewatch.store.sql import chunks
 from smokewatch_services.web.viewers import Viewer, visible_posts
 
@@ -41,3 +43,10 @@ def find_posts(
     page = search(db, filters, query, series, viewer.is_moderator, before, limit)
     visible = posts_by_key(db, viewer, [post.key for post in page.posts])
     return [visible[post.key] for post in page.posts if post.key in visible], page.next
+
+
+def guard_histories(db: Connection, viewer: Viewer, filters: Filters) -> None:
+    """A topic can leave out just one post, and subtracting would show its author's moves."""
+    saved = filters.topic and any(t.name == filters.topic and not t.bundled for t in topics(db))
+    if saved and not viewer.is_moderator:
+        raise HTTPException(403, "Only a moderator may count authors within a saved topic.")

@@ -15,7 +15,7 @@ from smokewatch.learning.reports import model_report
 from smokewatch.psycholinguistics import GROUPS
 from smokewatch_services.web.dashboard.accuracy import measured_accuracy
 from smokewatch_services.web.dashboard.figures import SMALLEST_GROUP, Figures
-from smokewatch_services.web.dashboard.reading import find_posts, posts_by_key
+from smokewatch_services.web.dashboard.reading import find_posts, guard_histories, posts_by_key
 from smokewatch_services.web.dashboard.view import View, show
 from smokewatch_services.web.viewers import AnyViewer, AppContext, visible_posts
 
@@ -150,6 +150,7 @@ def quitting(request: Request, viewer: AnyViewer) -> Response:
     smallest = 1 if viewer.is_moderator else SMALLEST_GROUP
 
     def read(figures: Figures) -> dict[str, Any]:
+        guard_histories(figures.db, viewer, figures.filters)
         return {"quitting": figures.quitting(smallest)}
 
     return show(request, "/quitting", read, smallest=smallest, groups=GROUPS)
