@@ -134,7 +134,8 @@ def test_a_tweet_is_the_same_in_every_export(tmp_path, table):
 
 
 def test_a_reddit_table_gets_reddits_keys(tmp_path):
-    (post,) = read(save(tmp_path, "id,subreddit,body\nk1a,quit,a\nk1b,quit,[removed]")).records
+    post, gone = read(save(tmp_path, "id,subreddit,body\nk1a,quit,a\nk1b,quit,[removed]")).records
+    assert (gone.scope, gone.target) == ("post", "reddit:t1_k1b")
     assert (post.platform, post.key) == ("reddit", reddit.parse(comment())[0].key)
 
 
