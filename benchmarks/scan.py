@@ -1,29 +1,26 @@
-"""Times the archive scan against the scripts that an analyst would otherwise write.
+"""The archive scan, beside the scripts that an analyst would otherwise write.
 
-    python benchmarks/scan.py --data ../shared/data
-
-Ordinary tweets are dressed as each format's records. Figures are posts per CPU-second, the best
-of several runs. ripgrep, where installed, marks the limit: it parses nothing.
+Ordinary tweets are dressed as each format's records. ripgrep marks the limit: it parses nothing.
 """
 
-import argparse
 import csv
-import gzip
 import io
 import json
-import os
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from functools import partial
 from itertools import cycle, groupby, islice
 from pathlib import Path
 from typing import Any
 
+from benchmarks import texts
+from benchmarks.measuring import Line, Options, cpu_seconds, require, versus
+from benchmarks.rig import Servers
 from smokewatch.archives import ReadOptions, find_archives
 from smokewatch.lexicon import Lexicon, load_lexicon
 from smokewatch.records import RawPost
@@ -104,64 +101,39 @@ def ripgrep(path: Path, terms: Path) -> None:
     subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
 
 
-def rate(posts: int, work: Callable[..., object], *arguments: object) -> float:
-    def cpu() -> float:
-        times = os.times()
-        return time.process_time() + times.children_user + times.children_system
-
-    spent = []
-    for _ in range(3):
-        before = cpu()
-        work(*arguments)
-        spent.append(cpu() - before)
-    return posts / max(min(spent), 0.001)
+def least(work: Callable[..., object], *arguments: object) -> float:
+    return min(cpu_seconds(partial(work, *arguments)) for _ in range(3))
 
 
-def main() -> None:
-    options = argparse.ArgumentParser(description=__doc__)
-    options.add_argument("--data", type=Path, required=True, help="the folder of data sets")
-    options.add_argument("--posts", type=int, default=200_000)
-    arguments = options.parse_args()
-    with gzip.open(arguments.data / "unlabelled" / "tweets.jsonl.gz") as file:
-        texts = list(islice(cycle(json.loads(line)["text"] for line in file), arguments.posts))
-
-    lexicon = load_lexicon()
-    # The scripts get only the terms that need no cue, spelled out: they have less to do.
-    terms = [keyword.text for keyword in lexicon.keywords() if not keyword.cues]
-    pattern = re.compile(rf"\b{factored(terms)}\b", re.IGNORECASE)
-    known, word = frozenset(terms), re.compile(r"\w+")
-    scripts: dict[str, Filter] = {
-        "json + re": re.compile(rf"\b(?:{'|'.join(map(re.escape, terms))})\b", re.I).search,
-        "json + tuned re": pattern.search,
-        "json + a word set": lambda text: not known.isdisjoint(word.findall(text.lower())),
-    }
-    print(f"{len(texts):,} posts, {len(terms):,} spellings")
+def measure(options: Options, _: Servers) -> Iterator[Line]:
+    require(bool(shutil.which("rg")), "ripgrep is not installed")
+    tweets = [row["text"] for row in texts.read(options.data, "unlabelled/tweets")]
+    tweets = list(islice(cycle(tweets), options.size(400_000)))
+    lexicon, terms = load_lexicon(), texts.plain_terms()
+    listed = re.compile(rf"\b(?:{'|'.join(map(re.escape, terms))})\b", re.IGNORECASE).search
+    tuned = re.compile(rf"\b{factored(terms)}\b", re.IGNORECASE).search
+    sample = options.size(20_000)
+    scripts = {"re, terms listed": (listed, sample // 10), "re, prefixes shared": (tuned, sample)}
     with tempfile.TemporaryDirectory() as folder:
         term_file = Path(folder, "terms.txt")
         ascii_terms = [term for term in terms if term.isascii()]
         term_file.write_text(factored(ascii_terms).replace("\\ ", " "), encoding="utf-8")
+        compiling = least(ripgrep, term_file, term_file)  # no other side pays for its start
         for name in FORMATS:
-            path, sample = Path(folder, name), min(len(texts), 5000)
-            write(path, texts)
+            path = Path(folder, name)
+            write(path, tweets)
             found = {post.id for post in scan(path, lexicon) if lexicon.match(post.text)}
-            if script(path, lexicon.match, sample) != found & script(path, lambda _: True, sample):
-                sys.exit(f"{name}: the scan and the filter found different posts")
-            by_pattern = script(path, pattern.search, sample)
-            ours = rate(len(texts), scan, path, lexicon)
-            print(f"\n{name}: {len(found):,} match", end="; ")
-            print(f"the scan finds {len(by_pattern & found)} of re's first {len(by_pattern)}")
-            print(f"  {'smokewatch':<18}{ours:>12,.0f}")
-            others = {
-                label: rate(sample, script, path, matches, sample)
-                for label, matches in scripts.items()
-            }
-            if shutil.which("rg"):
-                others["ripgrep"] = rate(len(texts), ripgrep, path, term_file)
-            for label, theirs in others.items():
-                print(
-                    f"  {label:<18}{theirs:>12,.0f}  smokewatch is {ours / theirs:.1f} times this"
-                )
+            found_early = found & script(path, lambda _: True, sample)
+            require(script(path, lexicon.match, sample) == found_early, "the scan lost some posts")
+            by_pattern = script(path, tuned, sample)
+            # The lexicon also knows where a term means something else.
+            require(len(by_pattern & found) >= 0.7 * len(by_pattern), "re found other posts")
 
-
-if __name__ == "__main__":
-    main()
+            work = f"Scan {name}, posts a CPU-second"
+            ours = len(tweets) / least(scan, path, lexicon)
+            for label, (matches, posts) in scripts.items():
+                yield versus(work, ours, label, posts / least(script, path, matches, posts), 10)
+            searching = max(least(ripgrep, path, term_file) - compiling, 0.01)
+            yield versus(work, ours, "ripgrep", len(tweets) / searching, 1 / 3)
+            both = f"{len(by_pattern)}, of which ours has {len(by_pattern & found)}"
+            yield Line(f"- matches in the first {sample:,}", str(len(found_early)), f"re: {both}")

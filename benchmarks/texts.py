@@ -1,0 +1,66 @@
+"""Real posts, and the firehose that is mixed from them."""
+
+import gzip
+import json
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import count, cycle
+from pathlib import Path
+from random import Random
+
+from smokewatch.lexicon import load_lexicon
+from smokewatch.text import fingerprint
+
+ONE_IN = 100  # posts of the firehose match
+AUTHORS = 1999
+WORD = re.compile(r"\w+")
+
+
+def read(data: Path, name: str) -> list[dict[str, str]]:
+    with gzip.open(data / f"{name}.jsonl.gz") as lines:
+        return [json.loads(line) for line in lines]
+
+
+@cache
+def plain_terms() -> list[str]:
+    """What a peer is given of the lexicon: the terms that need no cue, spelled out."""
+    return [keyword.text for keyword in load_lexicon().keywords() if not keyword.cues]
+
+
+def _judged(texts: list[str], *, matching: bool) -> list[str]:
+    """The texts that the lexicon and a word set both keep, or both drop."""
+    found, words = load_lexicon().match_many(texts), frozenset(plain_terms())
+    return [
+        text
+        for at, text in enumerate(texts)
+        if (at in found) == matching and words.isdisjoint(WORD.findall(text.lower())) != matching
+    ]
+
+
+@cache
+def tobacco_tweets(data: Path) -> list[str]:
+    """Shuffled, and without copies, which smokewatch would answer from its cache."""
+    rows = read(data, "unlabelled/tobacco")
+    tweets = {fingerprint(r["text"]): r["text"] for r in rows if not r["id"].startswith("reddit")}
+    texts = _judged(list(tweets.values()), matching=True)
+    Random(0).shuffle(texts)
+    return texts
+
+
+@cache
+def ordinary_posts(data: Path) -> list[str]:
+    rows = read(data, "unlabelled/tweets") + read(data, "unlabelled/bluesky")
+    texts = _judged([row["text"] for row in rows if row["text"].strip()], matching=False)
+    Random(0).shuffle(texts)
+    return texts
+
+
+def firehose(data: Path) -> Iterator[dict[str, str]]:
+    """Rows of which one in a hundred matches. Only the ordinary posts ever come round again."""
+    ordinary = cycle(ordinary_posts(data))
+    numbers = count()
+    for match in tobacco_tweets(data):
+        for text in [*(next(ordinary) for _ in range(ONE_IN - 1)), match]:
+            number = next(numbers)
+            yield {"id": str(number), "author": f"u{number % AUTHORS}", "text": text}
