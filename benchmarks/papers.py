@@ -24,6 +24,7 @@ from smokewatch.models import Classifier
 from smokewatch.models.encoder import Encoder
 from smokewatch.models.relations import likeliest_relation
 from training.corpus import Quarantine, read_set, validation_rows
+from training.false_alarms import bluesky
 from training.relations import marked
 from training.results import Results
 
@@ -132,7 +133,7 @@ class Benchmark:
             yield f"{task.title()}: macro-F1, as bundled", None, binary_f1(truth, untrained)
 
     def ordinary_posts(self) -> Iterator[Line]:
-        texts = [row["text"] for row in read_set(self.data, "unlabelled/bluesky")]
+        texts = [row["text"] for row in bluesky(self.data, kept_back=True)]
         urgent = sum(verdict.severity in URGENT for verdict in self.classifier.classify(texts))
         yield "Bluesky posts marked urgent", None, f"{urgent} of {len(texts):,}"
         tweets = [row["text"] for row in read_set(self.data, "human/smokeng")]

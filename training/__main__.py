@@ -3,6 +3,7 @@
 import argparse
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -11,6 +12,7 @@ import torch
 from smokewatch.models.encoder import BUNDLED, version_of
 from training.corpus import FOLDS, VERDICTS, WORK
 from training.export import export, write_calibration
+from training.false_alarms import find_false_alarms, presumed_harmless
 from training.fit import Schedule, fit, load_network
 from training.network import Network
 from training.results import Results
@@ -25,15 +27,20 @@ def train(stages: Stages, work: Path) -> list[Path]:
     """The checkpoints of the five fold models, which share their first two stages."""
     broad = fit(work / "broad", None, stages.broad(Random(1)), Schedule(1.5e-4, seed=1))
     focused = fit(work / "focused", broad, stages.focused(Random(2)), Schedule(2e-4, seed=2))
-    return [
-        fit(
-            work / f"fold{fold}",
-            focused,
-            stages.final(fold, Random(10 + fold)),
-            Schedule(1e-4, frozen_layers=2, seed=10 + fold),
-        )
-        for fold in FOLDS
-    ]
+    last = Schedule(1e-4, frozen_layers=2, seed=10)
+    scout = fit(work / "scout", focused, stages.draft(0, Random(10)), last)
+    export(load_network(scout), work / "scout")
+    candidates = stages.quarantine.examples(presumed_harmless(stages.data))
+    false_alarms = find_false_alarms(candidates, work / "scout")
+    log.info("%d of %d harmless posts look urgent", len(false_alarms), len(candidates))
+    checkpoints = []
+    for fold in FOLDS:
+        examples = stages.final(fold, false_alarms, Random(20 + fold))
+        final = fit(work / f"fold{fold}", focused, examples, replace(last, seed=20 + fold))
+        examples = stages.polish(fold, false_alarms, Random(30 + fold))
+        gentle = replace(last, rate=6e-5, seed=30 + fold)
+        checkpoints.append(fit(work / f"polish{fold}", final, examples, gentle))
+    return checkpoints
 
 
 def average(checkpoints: Sequence[Path]) -> Network:
@@ -42,6 +49,23 @@ def average(checkpoints: Sequence[Path]) -> Network:
     network = load_network(None)
     network.load_state_dict({key: sum(s[key] for s in states) / len(states) for key in states[0]})
     return network
+
+
+def publish(stages: Stages, checkpoints: list[Path], work: Path, out: Path, verdicts: Path) -> None:
+    """Validate the fold models, and export their average with the calibration that they give."""
+    wides = [fit_wide(stages.bag_of_words(fold)) for fold in FOLDS]
+    fold_models = [work / f"fold{fold}" for fold in FOLDS]
+    for checkpoint, wide, folder in zip(checkpoints, wides, fold_models, strict=True):
+        export(load_network(checkpoint), folder, wide)
+    calibration = calibrate(stages.data, fold_models)
+    for folder in fold_models:
+        write_calibration(calibration, folder)
+    record_verdicts(stages.data, fold_models, verdicts)
+    export(average(checkpoints), out, Wide.average(wides))
+    write_calibration(calibration, out)
+    version = version_of(out)
+    Results(stages.data, verdicts).write_summary(out, version)
+    log.info("Wrote %s and %s", out, verdicts)
 
 
 def main() -> None:
@@ -60,19 +84,7 @@ def main() -> None:
 
     stages = Stages(options.data)
     checkpoints = train(stages, options.work)
-    wides = [fit_wide(stages.bag_of_words(fold)) for fold in FOLDS]
-    fold_models = [options.work / f"fold{fold}" for fold in FOLDS]
-    for checkpoint, wide, folder in zip(checkpoints, wides, fold_models, strict=True):
-        export(load_network(checkpoint), folder, wide)
-    calibration = calibrate(options.data, fold_models)
-    for folder in fold_models:
-        write_calibration(calibration, folder)
-    record_verdicts(options.data, fold_models, options.verdicts)
-    export(average(checkpoints), options.out, Wide.average(wides))
-    write_calibration(calibration, options.out)
-    version = version_of(options.out)
-    Results(options.data, options.verdicts).write_summary(options.out, version)
-    log.info("Wrote %s and %s", options.out, options.verdicts)
+    publish(stages, checkpoints, options.work, options.out, options.verdicts)
 
 
 if __name__ == "__main__":

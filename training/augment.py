@@ -8,6 +8,22 @@ from random import Random
 from training.corpus import Example
 
 MENTIONS = re.compile(r"\[.*\]"), re.compile(r"\{.*\}")  # as mark_pair writes them
+PRODUCTS = ("cigarette", "cig", "cigar", "vape", "juul", "hookah", "zyn", "pipe", "elf bar")
+PRODUCT = re.compile(r"\b(?:cigarette|cig|cigar|juul|hookah|zyn|(?<=my )vape|(?<=a )vape)\b")
+ASIDES = (
+    "after a {}",
+    "since i had a {} earlier",
+    "ever since i smoked that {}",
+    "with a {} in my hand",
+    "with or without my {}",
+    "and the {} isn't helping",
+    "while i finish this {}",
+    "since i gave up the {}",
+    "since i quit smoking",
+    "since i started vaping",
+    "on day 5 without nicotine",
+    "after smoking all evening",
+)
 SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 
 
@@ -56,3 +72,20 @@ def swap_mentions(pairs: Sequence[Example], random: Random) -> Iterator[Example]
         mention = random.choice(MENTIONS)
         other = mention.search(random.choice(pairs).text)[0]
         yield replace(pair, text=pair.text.replace(mention.search(pair.text)[0], other))
+
+
+def swap_product(example: Example, random: Random) -> Example:
+    """Name another product, which changes nothing about severity."""
+    text = PRODUCT.sub(lambda _: random.choice(PRODUCTS), example.text)
+    return Example(text, {"severity": example.targets["severity"]})
+
+
+def add_aside(example: Example, random: Random) -> Example:
+    """Mention tobacco within the sentence itself, where `splice` only sets it alongside."""
+    aside = random.choice(ASIDES).format(random.choice(PRODUCTS))
+    parts = [example.text.rstrip(".!"), aside]
+    if random.random() < 0.3:
+        parts.reverse()
+    return Example(
+        random.choice([" ", ", "]).join(parts), {"severity": example.targets["severity"]}
+    )

@@ -53,7 +53,7 @@ def opening(text: str) -> str:
 
 
 def everyday(data: Path) -> Iterator[Example]:
-    """Ordinary comments and tweets. Bluesky's are left alone, to count false alarms on."""
+    """Ordinary comments and tweets."""
     for name in ("distant/everyday", "unlabelled/tweets"):
         for row in read_set(data, name)[:: 1 if name == "distant/everyday" else 4]:
             if not SELF_HARM.search(text := clean(row["text"])):

@@ -8,7 +8,15 @@ from pathlib import Path
 from random import Random
 
 from training import distant
-from training.augment import roughen, sample, splice, swap_mentions
+from training.augment import (
+    PRODUCT,
+    add_aside,
+    roughen,
+    sample,
+    splice,
+    swap_mentions,
+    swap_product,
+)
 from training.corpus import (
     OWN_DATA,
     VALIDATION_FOLDS,
@@ -43,6 +51,16 @@ def brand_rows() -> list[Row]:
         for product, words in products.items()
         for name in words["names"]
         for frame in words["frames"] + for_any
+    ]
+
+
+def phrase_rows() -> list[Row]:
+    phrases = tomllib.loads((OWN_DATA / "contrasts/phrases.toml").read_text(encoding="utf-8"))
+    return [
+        {"text": frame.format(phrase), "severity": group["severity"]}
+        for group in phrases["groups"]
+        for phrase in group["phrases"]
+        for frame in group["frames"]
     ]
 
 
@@ -137,6 +155,11 @@ class Stages:
         return [example_of(row) for row in self.unchecked(rows)]
 
     @cached_property
+    def indirect(self) -> list[Example]:
+        rows = self.unchecked(list(read_tsv(OWN_DATA / "contrasts/indirect.tsv")))
+        return [example_of(row) for row in rows]
+
+    @cached_property
     def disclosures(self) -> list[Example]:
         return self.quarantine.examples(distant.disclosures(self.data))
 
@@ -211,16 +234,28 @@ class Stages:
             *(example_of(row, category=0.3, product=0.3) for row in self.unchecked(brand_rows())),
         ]
 
-    def final(self, fold: int, random: Random) -> list[Example]:
+    def final(self, fold: int, false_alarms: list[Example], random: Random) -> list[Example]:
+        """What the scout read, with its false alarms, and enough true ones to balance them."""
+        draft = self.draft(fold, random)
+        examples = [
+            # To leave time for the rest, some of what earlier stages taught well is skipped.
+            *(e for e in draft if "relation" not in e.targets or random.random() < 0.35),
+            *sample([e for e in false_alarms if len(e.text.split()) <= 40], 1.5, random),
+            *sample([e for e in false_alarms if len(e.text.split()) > 40], 0.6, random),
+            *with_severity(self.written_posts, "red", "crisis"),
+            *sample(self.written_pairs, 0.8, random),
+        ]
+        random.shuffle(examples)
+        return examples
+
+    def draft(self, fold: int, random: Random) -> list[Example]:
         """The validation rows outside one fold, among a reminder of everything else."""
         rows = self.outside(fold)
         reminder = self.focused(random, 0.045)
         reminder += map(example_of, rows["model/posts"] + rows["labelled/posts"] * 2)
-        indirect = self.unchecked(list(read_tsv(OWN_DATA / "contrasts/indirect.tsv")))
-        contrasts = [example_of(row) for row in indirect]
         examples = [
-            *contrasts * 2,
-            *splice(contrasts, calm_personal(self.real_posts), 120, random),
+            *self.indirect * 2,
+            *splice(self.indirect, calm_personal(self.real_posts), 120, random),
             *sample([example_of(row) for row in self.unchecked(brand_rows())], 0.45, random),
             *sample(self.written_posts, 0.3, random),
             # SmokEng's annotators have the last word on categories.
@@ -229,5 +264,33 @@ class Stages:
             *[example_of(row) for row in rows["human/cssrs"]] * 3,
             *[example_of(row) for row in rows["model/short_severity"]] * 2,
             *post_pairs(rows["model/claims"]),
+        ]
+        return shuffled(examples, random)
+
+    def polish(self, fold: int, false_alarms: list[Example], random: Random) -> list[Example]:
+        """Short posts at every level with tobacco worked into them, against its pull to green."""
+        rows = self.outside(fold)
+        written = self.unchecked(
+            [*read_written("severity"), *read_tsv(OWN_DATA / "contrasts/severity.tsv")]
+        )
+        cores = [example_of(row) for row in written] + self.indirect
+        framed = [example_of(row) for row in self.unchecked(phrase_rows())]
+        cores += framed
+        named = [core for core in cores if PRODUCT.search(core.text)]
+        bare = [core for core in cores if not distant.SUBSTANCES.search(core.text)]
+        slips = [e for e in self.real_posts if e.targets["relapse"] == ("yes",)]
+        examples = [
+            *framed,
+            *sample(cores, 0.6, random),
+            *(swap_product(core, random) for core in sample(named, 0.8, random)),
+            *(add_aside(core, random) for core in sample(bare, 0.9, random)),
+            *sample([example_of(row) for row in rows["human/cssrs"]], 0.5, random),
+            *sample([example_of(row, category=1.5) for row in rows["human/smokeng"]], 0.5, random),
+            *sample(false_alarms, 0.12, random),
+            *sample(self.short, 0.15, random),
+            *sample(self.real_posts, 0.02, random),
+            *sample(self.real_pairs, 0.02, random),
+            *sample(self.written_pairs, 0.15, random),
+            *slips,
         ]
         return shuffled(examples, random)
