@@ -82,13 +82,17 @@ def save(path: Path, rows: list[Row]) -> Path:
     return path
 
 
-def meter(*command: object) -> str:
+def meter(*program: object) -> str:
     done = subprocess.run(
-        [sys.executable, "-S", "-c", METER, *map(str, command)], capture_output=True, text=True
+        [sys.executable, "-S", "-c", METER, *map(str, program)], capture_output=True, text=True
     )
     require(done.returncode == 0, done.stderr[-500:])
     wall, cpu, megabytes = map(float, done.stdout.split())
     return f"{wall:.2f} s, {cpu:.2f} CPU-s, {megabytes:.0f} MB"
+
+
+def command(*arguments: object) -> str:
+    return meter(*SMOKEWATCH, *arguments)
 
 
 def show(work: str, sizes: tuple[int, int], measure: Callable[[int], str]) -> None:
@@ -98,8 +102,8 @@ def show(work: str, sizes: tuple[int, int], measure: Callable[[int], str]) -> No
 
 
 def over_http(folder: Path, posts: Iterator[str]) -> None:
-    command = [*SMOKEWATCH, "serve", "--port", "0", "--data-dir", str(folder / "served")]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+    serve = [*SMOKEWATCH, "serve", "--port", "0", "--data-dir", str(folder / "served")]
+    with subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as server:
         try:
             link = next(line for line in server.stderr or () if "token=" in line)
             address, token = link.strip().split("/?token=")
@@ -123,12 +127,8 @@ def over_http(folder: Path, posts: Iterator[str]) -> None:
             server.terminate()
 
 
-def measure(data: Path, folder: Path) -> None:
-    tobacco, ordinary = texts.tobacco_tweets(data), texts.ordinary_posts(data)
-    few = (400, 4000)
-
-    def command(*arguments: object) -> str:
-        return meter(*SMOKEWATCH, *arguments)
+def features(data: Path, folder: Path) -> None:
+    tobacco, few = texts.tobacco_tweets(data), (400, 4000)
 
     def tweets(size: int) -> Path:
         return save(folder / f"tweets-{size}.jsonl", rows_of(tobacco, size))
@@ -158,6 +158,10 @@ def measure(data: Path, folder: Path) -> None:
     show("`report`", few, on_store("report"))
     show("`forget --author`", few, on_store("forget", "--author", "u7"))
     show("`feedback`", (100, 1000), corrections)
+
+
+def formats(data: Path, folder: Path) -> None:
+    ordinary = texts.ordinary_posts(data)
     for ending in ("jsonl", "jsonl.gz", "json", "twarc", "csv", "parquet", "xlsx"):
 
         def scan(size: int, ending: str = ending) -> str:
@@ -172,4 +176,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of data sets")
     with tempfile.TemporaryDirectory() as scratch:
-        measure(parser.parse_args().data, Path(scratch))
+        for part in (features, formats):
+            part(parser.parse_args().data, Path(scratch))
