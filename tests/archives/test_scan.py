@@ -10,7 +10,7 @@ import sys
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from smokewatch.archives import ReadOptions, archive, find_archives, inputs, scan
@@ -94,6 +94,10 @@ def files(draw):
 
 @settings(derandomize=True, max_examples=400, deadline=None)
 @given(files(), st.sampled_from([(), ("en",)]))
+@example(lines([comment("a fine day"), comment("[removed]"), comment("[deleted]")]), ())
+@example(lines([comment(None, title="[deleted by user]", selftext="[removed]")]), ())
+@example(lines([comment("a fine day", _meta={"was_deleted_later": True})]), ())
+@example("id,subreddit,body\nk1,a,a fine day\nk2,a,[deleted by user]\n", ())
 def test_the_scan_finds_exactly_what_the_plain_filter_finds(tmp_path_factory, text, languages):
     path = save(tmp_path_factory.getbasetemp(), text, "scanned")
     everything = read(path, languages=languages)

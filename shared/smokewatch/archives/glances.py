@@ -1,9 +1,8 @@
 """For each common shape of record, the cheapest look at its text, time and language."""
 
 import functools
-from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any, Required, TypedDict
 
@@ -31,7 +30,6 @@ class Glance:
     languages: Sequence[Any] | None = None
     escaped: bool = True
     plain: bool = False
-    skipped: Counter[str] = field(default_factory=Counter)  # among the places left out
 
 
 def glance_at(chunk: Chunk, options: ReadOptions) -> Glance | None:
@@ -168,11 +166,10 @@ _REDDIT = msgspec.json.Decoder(_RedditItem)
 
 def _reddit(records: Sequence[bytes]) -> Glance:
     items = _decode_each(_REDDIT, records, _RedditItem("", "", 0))
-    places = [at for at, item in enumerate(items) if item.title or item.body not in reddit.REMOVED]
-    items = [items[place] for place in places]
+    # An edit or a removal matters whatever its text: it may take back a stored post.
     texts = [
         ""
-        if item.edited or (item.meta and item.meta.was_deleted_later)
+        if item.edited or item.body in reddit.REMOVED or (item.meta and item.meta.was_deleted_later)
         else item.body
         if item.selftext is None and not item.title
         else reddit.remaining_text(item.title, item.body or item.selftext)
@@ -183,7 +180,7 @@ def _reddit(records: Sequence[bytes]) -> Glance:
         times = [
             int(t) if isinstance(t, str) and len(t) == 10 and t.isdecimal() else t for t in times
         ]
-    return Glance(places, texts, times, skipped=Counter(removed=len(records) - len(places)))
+    return Glance(range(len(items)), texts, times)
 
 
 class _SkyRecord(msgspec.Struct, gc=False):

@@ -41,7 +41,6 @@ def skim(chunk: Chunk, options: ReadOptions, lexicon: "Lexicon", batch: Batch) -
     if glance.escaped and "&" in together:
         texts = [unescape(text).strip() if "&" in text else text for text in texts]
 
-    batch.skipped += glance.skipped
     unread = set(lexicon.match_many(texts))
     if not all(texts):
         unread.update(compress(count(), map(not_, texts)))
