@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from smokewatch.archives.chunk import Chunk
 from smokewatch.archives.options import ReadOptions
-from smokewatch.archives.skim import skim
+from smokewatch.archives.skim import Remainder, skim
 from smokewatch.platforms import Parsed, decode_json, plain, tally
 from smokewatch.platforms.base import reject
 from smokewatch.platforms.columns import find_columns
@@ -56,10 +56,10 @@ class Scanner:
 
     def __call__(self, chunk: Chunk) -> Batch:
         batch, options = Batch(), self.options
-        places = skim(chunk, options, self.lexicon, batch) if self.lexicon else None
+        rest = skim(chunk, options, self.lexicon, batch) if self.lexicon else Remainder()
         columns = find_columns(chunk.header, options.columns) if chunk.header else None
         exact_ids = _has_exact_ids(chunk, columns.id) if columns else True
-        for line, value, parse in items(chunk, places):
+        for line, value, parse in items(chunk, rest.places):
             parsed: list[Parsed]
             if isinstance(value, Reject):
                 parsed = [value]
@@ -72,7 +72,7 @@ class Scanner:
                 )
             tally(batch, parsed, options.languages, line=line, keep_skipped=options.keep_skipped)
         if self.lexicon:
-            _drop_unmatched(batch, self.lexicon)
+            _drop_unmatched(batch, self.lexicon, rest.matching)
         return batch
 
 
@@ -83,12 +83,12 @@ def _has_exact_ids(chunk: Chunk, column: str | None) -> bool:
     return are_exact(row[place] for row in chunk.records[:100] if not isinstance(row, Reject))
 
 
-def _drop_unmatched(batch: Batch, lexicon: "Lexicon") -> None:
+def _drop_unmatched(batch: Batch, lexicon: "Lexicon", matching: frozenset[str]) -> None:
     """An edit stays even if it does not match: it may retract a post that did."""
     texts = {
         place: record.text
         for place, record in enumerate(batch.records)
-        if isinstance(record, RawPost) and not record.revision
+        if isinstance(record, RawPost) and not record.revision and record.text not in matching
     }
     matched = lexicon.match_many(list(texts.values()))
     dropped = {place for index, place in enumerate(texts) if index not in matched}

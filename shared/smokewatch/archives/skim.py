@@ -11,7 +11,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import compress, count, groupby
 from operator import and_, not_
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from smokewatch.archives.chunk import Chunk
 from smokewatch.archives.glances import glance_at
@@ -27,21 +27,27 @@ if TYPE_CHECKING:
 _HOURS = range(int(EARLIEST.timestamp()) // 3600, int(LATEST.timestamp()) // 3600)
 
 
-def skim(chunk: Chunk, options: ReadOptions, lexicon: "Lexicon", batch: Batch) -> list[int] | None:
-    """Count what the filter drops. Returns the places that remain to be read, or None for all."""
+class Remainder(NamedTuple):
+    places: list[int] | None = None  # of the records that are still to be read; None for all
+    matching: frozenset[str] = frozenset()  # texts that need not be matched again
+
+
+def skim(chunk: Chunk, options: ReadOptions, lexicon: "Lexicon", batch: Batch) -> Remainder:
+    """Count what the filter drops."""
     glance = glance_at(chunk, options)
     if glance is None:
-        return None
+        return Remainder()
     together = "".join(glance.texts)
     if "\0" in together or (
         len(together) > MAX_TEXT_CHARS and max(map(len, glance.texts)) > MAX_TEXT_CHARS
     ):
-        return None
+        return Remainder()
     texts = list(map(str.strip, glance.texts))
     if glance.escaped and "&" in together:
         texts = [unescape(text).strip() if "&" in text else text for text in texts]
 
     unread = set(lexicon.match_many(texts))
+    matching = frozenset(texts[index] for index in unread)
     if not all(texts):
         unread.update(compress(count(), map(not_, texts)))
     counted = [True] * len(texts)
@@ -57,7 +63,7 @@ def skim(chunk: Chunk, options: ReadOptions, lexicon: "Lexicon", batch: Batch) -
             batch.skipped += Counter(language=len(texts) - len(unread) - sum(counted))
     day_first = options.day_first if glance.plain else False
     batch.seen.update(_hours(list(compress(glance.times, counted)), day_first))
-    return [glance.places[index] for index in sorted(unread)]
+    return Remainder([glance.places[index] for index in sorted(unread)], matching)
 
 
 def _hours(times: Sequence[Any], day_first: bool | None) -> Counter[int | None]:
