@@ -1,9 +1,13 @@
-"""The backup and restore steps of docs/operators.md."""
+"""The backup, restore and upgrade steps of docs/operators.md."""
 
 import shutil
 import subprocess
 
-from tests.support import SECRET_KEY, export, smokewatch, write_posts
+from smokewatch.settings.root import load_settings
+from smokewatch.store import migrations
+from smokewatch.store.database import Store
+from smokewatch.store.posts import record
+from tests.support import SECRET_KEY, START, classified, export, smokewatch, write_posts
 
 POSTS = [
     {"id": "1", "author": "a", "created_at": "2026-03-02", "text": "I quit smoking six years ago"},
@@ -48,3 +52,14 @@ def test_postgresql_comes_back_from_a_dump(postgres, tmp_path, monkeypatch):
     smokewatch("migrate")
     smokewatch("run", file)
     assert everything("data") == before
+
+
+def test_an_older_store_is_upgraded_with_its_posts(postgres, monkeypatch):
+    monkeypatch.setenv("SMOKEWATCH_SECRET_KEY", SECRET_KEY)
+    monkeypatch.setenv("SMOKEWATCH_DATABASE_URL", postgres.new_database())
+    with Store(load_settings()).engine.begin() as db:
+        migrations.upgrade(db, "0001")
+        record(db, [classified(1), classified(2)], START)
+    assert "smokewatch migrate" in smokewatch("export", "posts", status=1).stderr
+    smokewatch("migrate")
+    assert [count["posts"] for count in export("counts", "data")] == [2]

@@ -43,7 +43,7 @@ def test_a_bad_setting_is_explained_but_not_quoted(monkeypatch, variable, value,
 
 
 def test_doctor_reports_the_sources_that_have_settings(make_context, x_api):
-    assert list(doctor.check(make_context())) == []
+    assert list(doctor.check(make_context(sources={"discourse": {"host": "0.0.0.0"}}))) == []
     sources = {"x": {"url": x_api.url, "bearer_token": "hush"}, "mastodon": {"timeline": "local"}}
     x, mastodon = doctor.check(make_context(sources=sources))
     assert (x.ok, mastodon.ok) == (True, False)

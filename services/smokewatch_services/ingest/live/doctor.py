@@ -34,7 +34,7 @@ def check(context: Context) -> Iterator[Finding]:
     """A finding for each source that has any setting."""
     settings = context.settings.sources
     for name in NAMES:
-        if getattr(settings, name).model_fields_set:
+        if getattr(settings, name).model_fields_set - {"host"}:  # the image sets that for all
             try:
                 require_settings(settings, name)
                 yield Finding(f"source {name}", True, _describe(context, name))

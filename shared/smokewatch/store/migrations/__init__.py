@@ -20,7 +20,7 @@ def is_current(db: Connection) -> bool:
     return stored == known[-1]
 
 
-def upgrade(db: Connection) -> None:
+def upgrade(db: Connection, revision: str = "head") -> None:
     if is_current(db):
         return
     from alembic import command
@@ -28,4 +28,4 @@ def upgrade(db: Connection) -> None:
 
     config = Config(attributes={"connection": db})
     config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
-    command.upgrade(config, "head")
+    command.upgrade(config, revision)
