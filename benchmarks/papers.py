@@ -116,7 +116,9 @@ class Benchmark:
             )
 
     def food_disease(self) -> Iterator[Line]:
-        rows = [r for r in read_set(self.data, "human/food_disease") if r["cause_fold"] is not None]
+        needed = ("cause_fold", "treat_fold", "item_span", "condition_span")
+        rows = read_set(self.data, "human/food_disease")
+        rows = [row for row in rows if all(row[field] is not None for field in needed)]
         texts = [marked(row) for row in rows]
         features, directions = judge_pairs(self.classifier.encoder, texts)
         refit = make_pipeline(StandardScaler(), LogisticRegression(C=0.01, max_iter=1000))

@@ -19,8 +19,8 @@ from smokewatch.models.outputs import COLUMNS, OUTPUTS
 from training.corpus import VALIDATION_FOLDS, Row, example_of, validation_rows
 from training.relations import post_pairs
 
-# Chosen on the validation folds: docs/training.md gives the trade-offs.
-THRESHOLDS = Thresholds(flagged=0.4, urgent=0.4, crisis=0.5, relapse=0.6, claim=0.3)
+# Chosen on the validation folds. docs/training.md says what each one does.
+THRESHOLDS = Thresholds(flagged=0.25, urgent=0.4, crisis=0.25, relapse=0.7, claim=0.3)
 
 
 def unseen_rows(data: Path, fold: int) -> Iterator[tuple[str, list[Row]]]:

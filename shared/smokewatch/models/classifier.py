@@ -13,11 +13,12 @@ from smokewatch.models.calibration import Vector
 from smokewatch.models.cleaning import clean
 from smokewatch.models.decision import Adapter, Reading, decide, pool, worst
 from smokewatch.models.encoder import BUNDLED, Encoder
-from smokewatch.models.passages import driving_passage
+from smokewatch.models.passages import driving_passage, split_passages
 from smokewatch.models.relations import find_claims
 from smokewatch.verdict import Verdict
 
 Result = TypeVar("Result")
+LONG_POST = 40  # words
 
 
 def usable_cores() -> int:
@@ -81,6 +82,19 @@ class Classifier:
             text=text,
             embedding=embedding / np.linalg.norm(embedding),
             probabilities=probabilities,
-            relapse=float(chances(logits, "relapse")[:, 1].max()),
+            relapse=self._relapse(text, logits),
             thresholds=calibration.thresholds,
         )
+
+    def _relapse(self, text: str, logits: Vector) -> float:
+        """Any long story of quitting resembles a slip, so one passage must tell of it alone."""
+        calibration = self.encoder.calibration
+
+        def chance(of: Vector) -> float:
+            return float(calibration.probabilities(of, "relapse")[:, 1].max())
+
+        whole = chance(logits)
+        if whole < calibration.thresholds.relapse or len(text.split()) <= LONG_POST:
+            return whole
+        parts = (self.encoder.encode(clean(part)).logits for part in split_passages(text))
+        return min(whole, max(map(chance, parts)))
