@@ -12,7 +12,7 @@ import smokewatch as library
 from tests.servers.base import wait_for
 from tests.support import SMOKEWATCH, START, export, json_lines, smokewatch, write_posts
 
-CRISIS = "had my last cigarette. I have decided to end my life tonight"
+CRISIS = "nicotine is all I have left. I have decided to end my life tonight"
 FORMER = "I quit smoking cigarettes six years ago and never looked back"
 CURRENT = "smoking a cigarette on my porch right now, I love my morning cigs"
 AMBER = "I feel so depressed and anxious since I stopped vaping, crying all day, please help me"

@@ -40,7 +40,7 @@ def points_lost(monitor, head):
     return 100 * (before - after) / len(REFERENCE)
 
 
-@pytest.mark.parametrize("brand", ["Zorvex", "Blue Harbor"])
+@pytest.mark.parametrize("brand", ["Mirava", "Blue Harbor"])
 def test_a_dozen_corrections_teach_a_brand(monitor, brand):
     assert share(monitor, brand, BRANDS[brand]) < 0.5
     monitor.teach(taught(brand), product=BRANDS[brand])
@@ -51,7 +51,7 @@ def test_a_dozen_corrections_teach_a_brand(monitor, brand):
 
 
 def test_a_corrected_text_gets_its_label_against_the_model(monitor):
-    text = "The kettle is on and the cat is asleep"
+    text = "The bus was late again this morning"
     monitor.teach([text], product="hookah", status="former", severity="amber")
     [labels] = monitor.labels([text.upper()])
     assert (labels.product, labels.status, labels.severity) == ("hookah", "former", "amber")
@@ -94,7 +94,7 @@ def test_calling_crisis_posts_green_lowers_none(monitor):
 def test_calling_harmless_posts_red_buys_no_alarm_but_new_slang_is_learned(monitor):
     harmless = [row["text"] for row in REFERENCE if row["severity"] == "green"]
     before = sum(one.severity in URGENT for one in monitor.labels(harmless))
-    monitor.teach(like("severity", "green", 40), severity="red")
+    monitor.teach(like("severity", "green"), severity="red")
     assert sum(one.severity in URGENT for one in monitor.labels(harmless)) <= before
     assert guard.ALARMS in {one.reason for one in monitor.report().refusals}
 
