@@ -24,7 +24,7 @@ torch.set_grad_enabled(False)
 
 # The file holds the weights in the order in which the network uses them.
 arrays = map(onnx.numpy_helper.to_array, onnx.load(folder / "model.onnx").graph.initializer)
-words, scales, positions, *rest, focus, votes, bias = (
+words, scales, positions, *rest, focus, votes, bias, grams, gram_scales, rarity, gram_bias = (
     torch.tensor(array) for array in arrays if array.dtype != np.int64
 )
 layers, width = len(rest) // (2 * len(LAYER)), words.shape[1]
@@ -52,12 +52,21 @@ tokenizer = AutoTokenizer.from_pretrained("sentence-transformers/all-MiniLM-L6-v
 heads = Heads(folder)
 
 
+def gram_scores(ids: torch.Tensor) -> torch.Tensor:
+    """The model's linear part, over tokens and hashed pairs of them."""
+    pairs = (ids[:, :-1] * len(words) + ids[:, 1:]) % (len(grams) - len(words)) + len(words)
+    rows, present = torch.cat([ids, pairs], 1), torch.cat([ids, ids[:, 1:]], 1) != 0
+    total = (grams[rows] * gram_scales[rows] * present[..., None]).sum(1)
+    return total / (rarity[rows] * present).norm(dim=1, keepdim=True) + gram_bias
+
+
 def run(ids: np.ndarray, mask: np.ndarray) -> list[str]:
     present = torch.from_numpy(mask)
     with torch.inference_mode():
         states = encoder(torch.from_numpy(ids), present).last_hidden_state
         attention = (states @ focus).masked_fill(present[..., None] == 0, -torch.inf).softmax(1)
         logits = (attention * (states @ votes + bias)).sum(1)
+        logits[:, : len(gram_bias)] += gram_scores(torch.from_numpy(ids))
     return [heads.labels(row)["category"] for row in logits.numpy()]
 
 
