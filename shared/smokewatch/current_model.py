@@ -8,7 +8,6 @@ from smokewatch import metrics
 from smokewatch.errors import Unavailable
 from smokewatch.learning import versions
 from smokewatch.learning.weights import Weights
-from smokewatch.models import Classifier
 from smokewatch.verdict import Verdict
 from smokewatch.work import Context, Job
 
@@ -26,7 +25,7 @@ class CurrentModel:
 
     def __init__(self, context: Context) -> None:
         self._store = context.store
-        self._classifier = Classifier(context.settings.model, context.settings.threads)
+        self._classifier = context.classifier()
         self._weights: Weights | None = None
         self._warned_of: str | None = None
         self.jobs = [Job("model", POLL_SECONDS, self.poll, leased=False)]

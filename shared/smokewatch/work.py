@@ -5,13 +5,16 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from smokewatch import metrics, pulse
 from smokewatch.errors import Unavailable
 from smokewatch.events import Message, Topic
 from smokewatch.settings.root import Settings
 from smokewatch.store.database import Store
+
+if TYPE_CHECKING:
+    from smokewatch.models import Classifier
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -72,6 +75,17 @@ class Context:
 
     def __post_init__(self) -> None:
         self.store = Store(self.settings)
+        self._classifier: Classifier | None = None
+        self._loading = threading.Lock()
+
+    def classifier(self) -> "Classifier":
+        """The pre-trained model, loaded on first use and shared by this process's workers."""
+        from smokewatch.models import Classifier
+
+        with self._loading:
+            if self._classifier is None:
+                self._classifier = Classifier(self.settings.model, self.settings.threads)
+            return self._classifier
 
     def outlast(
         self, task: str, attempt: Callable[[], T], waiting: Callable[[], None] | None = None

@@ -75,8 +75,7 @@ class Upkeep:
     def _load(self) -> "Learner":
         if self._learner is None:
             from smokewatch.learning.learner import Learner
-            from smokewatch.models import Classifier
 
-            classifier = Classifier(self._context.settings.model, self._context.settings.threads)
+            classifier = self._context.classifier()
             self._learner, self._base = Learner(self._context, classifier), classifier.version
         return self._learner
