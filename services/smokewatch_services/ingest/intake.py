@@ -1,18 +1,18 @@
 """Hands one source's batches to the pipeline, and saves how far it has got."""
 
 import threading
-from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from smokewatch import metrics
 from smokewatch.admission import Source, admit
 from smokewatch.current_lexicon import CurrentLexicon
-from smokewatch.events import Deletion, Post, Topic, addressed
+from smokewatch.events import Topic, addressed
 from smokewatch.records import Batch, Reject
-from smokewatch.store import deletions, sources
-from smokewatch.store.posts import amend, held
+from smokewatch.store import sources
 from smokewatch.store.sources import Checkpoint
 from smokewatch.work import Context
+from smokewatch_services.ingest.known import without_known
 from smokewatch_services.ingest.summary import SHOWN_REJECTS, SourceSummary
 
 
@@ -38,8 +38,9 @@ class Intake:
         """Returns once the batch's posts are safe."""
         context, label = self._context, self.source.name if self.source.live else "archive"
         events = admit(batch.records, self.source, context)
-        if screen := self._screen:
-            events = context.outlast("ingest", lambda: self._leave_out_known(events, screen))
+        if self._screen:
+            leave_out = partial(without_known, events, self._screen.lexicon, context, self.summary)
+            events = context.outlast("ingest", leave_out)
         context.send(addressed(Topic.RAW, events))
 
         rejects = [record for record in batch.records if isinstance(record, Reject)]
@@ -76,52 +77,3 @@ class Intake:
                 sources.save(db, self.source.name, replace(self._saving, follows=self.last_save))
             self.last_save = self.last_save and self._saving.token
             self._saving = None
-
-    def _leave_out_known(
-        self, events: Sequence[Post | Deletion], screen: CurrentLexicon
-    ) -> list[Post | Deletion]:
-        posts = [event for event in events if isinstance(event, Post)]
-        with_terms = screen.lexicon.match_many([post.text for post in posts])
-        matched = posts if self.source.unfiltered else [posts[i] for i in sorted(with_terms)]
-        passing = set(map(id, matched))
-        # A tenth of a Reddit dump is edited or deleted. Tombstones for all would outgrow the store.
-        idle = [
-            e for e in events if e.partition_key().startswith("reddit:") and id(e) not in passing
-        ]
-        if not (matched or idle):
-            self.summary.deletions += len(events) - len(posts)
-            return list(events)
-        with self._context.store.read() as db:
-            barred = deletions.barred(db, matched)
-            stored = held(db, (event.partition_key() for event in [*matched, *idle]))
-        self._refresh([post for post in matched if post.key in stored])
-
-        summary, newest = self.summary, {key: row.revision for key, row in stored.items()}
-        left_out = set()
-        for post in matched:
-            if post.platform not in self._context.settings.privacy.keep_authors:
-                summary.authors_dropped.add(post.platform)
-            summary.authors_kept |= post.author is not None
-            if (post.key, post.revision) in barred:
-                summary.barred += 1
-            elif post.revision <= newest.get(post.key, -1):
-                summary.duplicates += 1
-            else:
-                newest[post.key] = post.revision
-                continue
-            left_out.add(id(post))
-        left_out.update(id(event) for event in idle if event.partition_key() not in newest)
-        kept = [event for event in events if id(event) not in left_out]
-        summary.matched += len(matched)
-        summary.with_terms += len(with_terms)
-        summary.deletions += sum(isinstance(event, Deletion) for event in kept)
-        return kept
-
-    def _refresh(self, known: list[Post]) -> None:
-        """A second reading changes no verdict, but can make a post private or confirm its key."""
-        private = [post.key for post in known if post.private]
-        confirmed = [post.key for post in known] if self.summary.reread_from else []
-        if private or confirmed:
-            with self._context.store.write() as db:
-                amend(db, private, private=True)
-                amend(db, confirmed, received_at=self._context.now())
