@@ -73,8 +73,16 @@ def test_the_first_accent_may_come_late(tmp_path):
 
 def test_one_damaged_line_does_not_garble_the_rest(tmp_path):
     path = save(tmp_path, b"text\nbad \xff\n" + "café\ncan’t\n".encode())
-    assert outline(path) == [2, "café", "can’t"]
-    assert "--encoding" in read(path).records[0].reason
+    with pytest.raises(UserError, match="--encoding utf-8"):
+        read(path)
+    assert outline(path, encoding="utf-8") == [2, "café", "can’t"]
+
+
+def test_damage_far_into_a_file_spoils_only_its_line(tmp_path, monkeypatch):
+    monkeypatch.setattr(content, "BLOCK_BYTES", 4096)
+    path = save(tmp_path, f"text\ncafé\n{'a' * 9000}\n".encode() + b"bad \xff\ncan\xe2\x80\x99t\n")
+    assert outline(path) == ["café", "a" * 9000, 4, "can’t"]
+    assert "--encoding" in read(path).records[2].reason
 
 
 def test_a_named_encoding(tmp_path):

@@ -6,13 +6,13 @@ import gzip
 import io
 import lzma
 import re
-import statistics
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import BinaryIO
 
+from smokewatch.decoding import encoding_of
 from smokewatch.errors import UserError
 from smokewatch.platforms.payloads import MAX_RECORD_BYTES
 
@@ -23,9 +23,12 @@ else:
 
 BLOCK_BYTES = 2**20
 _REDDIT_WINDOW_LOG = 31
-_EIGHT_BIT = ["utf-8", "utf-8-sig", "cp1252"]
-_WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_NOT_ASCII = re.compile(rb"[\x80-\xff]+")
+# UTF-8's curly quotes, emoji and accents, which Windows-1252 would turn into "â€™" and the like.
+_GARBLED = re.compile(rb"\xe2\x80|\xf0\x9f|\xc3[\xa0-\xbf]")
+_MIXED = (
+    "The file is partly UTF-8 and partly not. Pass --encoding utf-8 to read it and have the "
+    "other lines listed, or --encoding cp1252."
+)
 _BZIP2 = re.compile(rb"BZh[1-9]1AY&SY")
 
 
@@ -80,34 +83,19 @@ def _decompressor(raw: BinaryIO, magic: bytes) -> io.BufferedIOBase | None:
 
 def as_utf8(blocks: Iterator[bytes], encoding: str | None) -> Iterator[bytes]:
     """The blocks in UTF-8, less the byte-order mark. Invalid UTF-8 is left for its record."""
-    at_start = True
-    for block in blocks:
-        wide = at_start and b"\0" in block[:4]
-        if encoding or wide or not block.isascii():
-            if not block[-1:].isascii():  # it may end in the middle of a character
-                block += next(blocks, b"")
-            encoding = encoding or _detect(block, wide)
-            recoded = _recode(chain([block], blocks), encoding)
-            yield next(recoded, b"").removeprefix(codecs.BOM_UTF8)
-            yield from recoded
-            return
-        at_start = False
-        yield block
-
-
-def _detect(block: bytes, wide: bool) -> str:
-    """The encoding, judged where it first matters: a long file may open with ASCII alone."""
-    import chardet
-
-    marked = block.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if wide or marked:
-        samples, among = [block[:1000]], _EIGHT_BIT + _WIDE
-    else:  # several samples, so that one damaged character does not speak for the file
-        samples = [run[0] + b" " for run in islice(_NOT_ASCII.finditer(block), 9)]
-        among = _EIGHT_BIT
-    return statistics.mode(
-        chardet.detect(sample, include_encodings=among)["encoding"] or "utf-8" for sample in samples
-    )
+    for number, block in enumerate(blocks):
+        # A long file may open with plain ASCII, which says nothing of its encoding.
+        if not encoding and block.isascii() and (number or b"\0" not in block[:4]):
+            yield block
+            continue
+        if not block[-1:].isascii():  # it may end in the middle of a character
+            block += next(blocks, b"")
+        used = encoding or encoding_of(block)
+        if not encoding and codecs.lookup(used).name == "cp1252" and _GARBLED.search(block):
+            raise UserError(_MIXED)
+        recoded = _recode(chain([block], blocks), used)
+        yield next(recoded, b"").removeprefix(codecs.BOM_UTF8)
+        yield from recoded
 
 
 def _recode(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:

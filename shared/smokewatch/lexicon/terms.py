@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from smokewatch.decoding import encoding_of
 from smokewatch.errors import UserError
 from smokewatch.lexicon.spelling import BREAK, inflect, split
 from smokewatch.text import plain
@@ -39,8 +40,6 @@ class Term:
 
 def read_rows(path: Path) -> list[Row]:
     """The rows of a user's file, in any encoding that Notepad or Excel saves."""
-    from charset_normalizer import from_bytes
-
     try:
         with path.expanduser().open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
@@ -48,12 +47,10 @@ def read_rows(path: Path) -> list[Row]:
         raise UserError(f"Cannot read the lexicon {path}: {error.strerror}.") from None
     if len(data) > MAX_FILE_BYTES:
         raise UserError(f"The lexicon {path} is over {MAX_FILE_BYTES:,} bytes. Shorten it.")
-    text = from_bytes(
-        data, threshold=100, cp_isolation=["utf_8", "utf_16", "cp1252"], language_threshold=2
-    ).best()
-    if text is None or "\0" in str(text):
+    text = data.decode(encoding_of(data), "replace")
+    if "\0" in text or "\ufffd" in text:
         raise UserError(f"The lexicon {path} is not text. Save it as CSV or as plain text.")
-    return list(_by_heading(rows_of(str(text).splitlines(), str(path))))
+    return list(_by_heading(rows_of(text.splitlines(), str(path))))
 
 
 def bundled_terms(path: Path) -> list[Term]:
