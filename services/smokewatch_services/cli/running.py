@@ -34,16 +34,10 @@ class Plan:
     as_json: bool = False
 
 
-def serve_only(context: Context) -> None:
-    carry_out(context, Plan(serve=True))
-
-
 def carry_out(context: Context, plan: Plan) -> None:
     live = [source for source in dict.fromkeys(plan.sources) if source in NAMES]
     archives = find_archives([source for source in plan.sources if source not in NAMES])
-    if (
-        own := context.store.file
-    ) is not None:  # `run .` would otherwise read the store and its key
+    if own := context.store.file:  # `run .` would otherwise read the store and its key
         ours = {own.name, f"{own.name}-wal", f"{own.name}-shm", KEY_FILE}
         paths = {own.resolve().with_name(name) for name in ours}
         archives = [a for a in archives if not (a.path and a.path.resolve() in paths)]

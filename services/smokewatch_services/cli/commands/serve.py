@@ -11,7 +11,8 @@ def serve(
     model: shared.Model = None,
 ) -> None:
     """Serve the dashboard, the review queue and the API."""
-    from smokewatch_services.cli.running import serve_only
+    from smokewatch_services.cli.running import Plan, carry_out
 
     web = {"host": host, "port": port}
-    serve_only(shared.open_context(config, data_dir=data_dir, model=model, web=web))
+    context = shared.open_context(config, data_dir=data_dir, model=model, web=web)
+    carry_out(context, Plan(serve=True))

@@ -3,18 +3,16 @@
 import asyncio
 import hmac
 import logging
-import socket
 import time
 from collections.abc import Callable
 
-import uvicorn
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse
 from starlette.types import Receive, Scope, Send
 
-from smokewatch import metrics
-from smokewatch.errors import Unavailable, UserError
+from smokewatch import metrics, serving
+from smokewatch.errors import Unavailable
 from smokewatch.work import Context
 
 log = logging.getLogger(__name__)
@@ -35,36 +33,12 @@ class Listener:
         self._warn_at = 0.0
 
     def bind(self) -> None:
-        host, port = self._settings.host, self._settings.port
-        try:
-            family = socket.AF_INET6 if ":" in host else socket.AF_INET
-            self._socket = socket.create_server((host, port), family=family)
-        except OSError as error:
-            raise UserError(
-                f"Cannot listen for webhooks on {host}:{port}: {error.strerror}. "
-                "Change sources.discourse.host or sources.discourse.port."
-            ) from None
+        remedy = "Change sources.discourse.host or sources.discourse.port."
+        self._socket = serving.listen(self._settings.host, self._settings.port, remedy)
 
     def serve(self) -> None:
-        stopping = self._context.stopping
-
-        class Server(uvicorn.Server):
-            async def on_tick(self, counter: int) -> bool:
-                return await super().on_tick(counter) or stopping.is_set()
-
-        config = uvicorn.Config(
-            self,
-            interface="asgi3",
-            lifespan="off",
-            ws="none",
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            timeout_graceful_shutdown=5,
-        )
         log.info("discourse: taking webhooks on %s:%d.", self._settings.host, self._settings.port)
-        with self._socket:
-            Server(config).run([self._socket])
+        serving.serve(self, self._socket, self._context.stopping)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
