@@ -168,6 +168,9 @@ class MastodonServer(WebService):
     def __init__(self):
         super().__init__()
         self.configuration = {}
+        self.timeline = []
+        self.pages = []  # the queries for it
+        self.pages_allowed = 1000
 
     def push(self, event, payload):
         data = payload if isinstance(payload, str) else json.dumps(payload, ensure_ascii=False)
@@ -180,8 +183,21 @@ class MastodonServer(WebService):
             request.answer({"configuration": self.configuration})
         elif not self.authorised(request):
             request.answer({"error": "Invalid access token"}, 401)
+        elif request.route == "/api/v1/timelines/public":
+            self._page(request)
         else:
             self.stream(request)
+
+    def _page(self, request):
+        query = {name: value for name, (value,) in request.query.items()}
+        self.pages.append(query)
+        if len(self.pages) > self.pages_allowed:
+            request.answer({"error": "Too many requests"}, 429)
+            return
+        after, before = int(query.get("since_id", 0)), int(query.get("max_id", 2**63))
+        found = [status for status in self.timeline if after < int(status["id"]) < before]
+        found.sort(key=lambda status: -int(status["id"]))
+        request.answer(found[: min(int(query.get("limit", 20)), 40)])
 
 
 class Forum(WebService):

@@ -2,9 +2,12 @@ from datetime import timedelta
 
 import pytest
 
+from smokewatch.analytics import collection
+from smokewatch.analytics.filters import Filters
 from smokewatch.errors import UserError
 from smokewatch.store import coverage
 from smokewatch.work import utc_now
+from smokewatch_services.ingest.live import mastodon as connector
 from tests.live.payloads import toot
 from tests.live.services import HANG_UP, TOKEN
 from tests.servers.base import wait_for
@@ -54,7 +57,69 @@ def test_a_bad_token_and_a_closed_feed_fail_at_once(mastodon_context, ingest, ma
         ingest(mastodon_context(), "mastodon")
 
 
-def test_silence_leaves_a_gap(mastodon_context, ingest, mastodon, caplog):
+def dated(time, **fields):
+    return toot(int(time.timestamp() * 1000) << 16, created_at=time.isoformat(), **fields)
+
+
+def ids(statuses):
+    return [status["id"] for status in statuses]
+
+
+def test_a_reconnect_fetches_what_was_missed_and_counts_it_once(mastodon_context, ingest, mastodon):
+    worker = ingest(mastodon_context(timeline="local"), "mastodon")
+    worker.wait_until("up")
+    assert mastodon.pages == []
+    before, missed, edited, both = (dated(utc_now() + timedelta(seconds=n)) for n in range(4))
+    edited["edited_at"] = utc_now().isoformat()
+    mastodon.push("update", before)
+    worker.wait_for_text(before["id"])
+    mastodon.timeline = [dated(utc_now() - timedelta(hours=1)), before, missed, edited, both]
+    mastodon.outgoing.put(HANG_UP)
+    mastodon.push("update", both)
+    mastodon.push("update", toot(9))
+    worker.wait_for_text("vape 9.")
+    worker.stop()
+    assert [post.id for post in worker.posts] == [*ids([before, missed, edited, both]), "9"]
+    assert (worker.seen(), len(worker.spans())) == (5, 1)
+    assert {page["local"] for page in mastodon.pages} == {"true"}
+
+
+@pytest.mark.parametrize("obstacle", [None, "our limit", "the server's limit"])
+def test_a_restart_fetches_the_newest_and_leaves_the_rest_a_gap(
+    mastodon_context, ingest, mastodon, monkeypatch, caplog, obstacle
+):
+    context = mastodon_context()
+    first = ingest(context, "mastodon")
+    first.wait_until("up")
+    streamed = dated(utc_now())
+    mastodon.push("update", streamed)
+    first.wait_for_text(streamed["id"])
+    first.stop()
+
+    began = utc_now().replace(microsecond=0)
+    times = [began + timedelta(minutes=n) for n in range(1, 101)]
+    missed = list(map(dated, times))
+    mastodon.timeline = [streamed, *missed]
+    if obstacle == "our limit":
+        monkeypatch.setattr(connector, "MOST_PAGES", 2)
+    elif obstacle:
+        mastodon.pages_allowed = 2
+    second = ingest(context, "mastodon", ahead=timedelta(hours=2))
+    second.wait_for_text(missed[-1]["id"])
+    mastodon.push("update", toot(9))
+    second.wait_for_text("vape 9.")
+    second.stop()
+
+    fetched = missed[20:] if obstacle else missed
+    assert [post.id for post in second.posts] == [*ids(fetched), "9"]
+    assert second.seen() == len(fetched) + 2
+    shown = second.read(collection.gaps, Filters())
+    assert [gap.end for gap in shown] == ([times[20]] if obstacle else [])
+    assert ("stays a gap" in caplog.text) == bool(obstacle)
+
+
+def test_silence_that_cannot_be_filled_leaves_a_gap(mastodon_context, ingest, mastodon, caplog):
+    mastodon.pages_allowed = 0
     worker = ingest(mastodon_context(silence_seconds=0.5), "mastodon")
     wait_for(worker.spans)
     mastodon.silent = True

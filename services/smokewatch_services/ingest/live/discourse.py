@@ -104,7 +104,7 @@ class Discourse(Connector):
     def _page(self, before: int | None) -> list[dict[str, Any]]:
         assert self._client
         url = f"{self._settings.url}/posts.json" + (f"?before={before}" if before else "")
-        posts = self._client.get_object(url).get("latest_posts")
+        posts = self._client.get_json(url, dict).get("latest_posts")
         if not isinstance(posts, list):
             raise Fault("server", f"The answer lists no posts. {self._client.wrong_address}")
         return [post for post in posts if isinstance(post, dict) and type(post.get("id")) is int]

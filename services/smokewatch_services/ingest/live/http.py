@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import TypeVar
 
 import requests
 from urllib3.exceptions import HTTPError, ProtocolError, ReadTimeoutError
@@ -12,6 +12,8 @@ from smokewatch.platforms.payloads import MAX_RECORD_BYTES
 from smokewatch.work import Context
 from smokewatch_services.ingest.live import faults
 from smokewatch_services.ingest.live.faults import Fault
+
+T = TypeVar("T")
 
 TIMEOUT = 15.0
 
@@ -45,10 +47,10 @@ class Client:
         except (OSError, HTTPError) as error:
             raise faults.unreachable(error) from None
 
-    def get_object(self, url: str) -> dict[str, Any]:
+    def get_json(self, url: str, shape: type[T]) -> T:
         with self.get(url) as response:
             value = decode_json(response.content)
-        if not isinstance(value, dict):
+        if not isinstance(value, shape):
             raise Fault("server", f"The answer is not from the API. {self.wrong_address}")
         return value
 
