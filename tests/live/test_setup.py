@@ -1,11 +1,16 @@
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
 
 from smokewatch.errors import UserError
-from smokewatch.settings.root import load_settings
+from smokewatch.settings.root import Settings, load_settings
+from smokewatch.work import Context
 from smokewatch_services.ingest.live import build_live, doctor, faults
 from smokewatch_services.ingest.live.faults import Backoff, answered
+from tests.live.services import TOKEN
+from tests.servers.base import free_port
+from tests.support import SECRET_KEY
 
 DOUBLING = dict(faults.DOUBLING)  # as it is before the fixtures shorten it
 NOW = datetime.fromtimestamp(1_800_000_000, UTC)
@@ -49,6 +54,25 @@ def test_doctor_reports_the_sources_that_have_settings(make_context, x_api):
     assert (x.ok, mastodon.ok) == (True, False)
     assert "at most 500 posts a day" in x.detail
     assert "sources.mastodon.access_token" in mastodon.detail
+
+
+def test_doctor_asks_for_no_secret_that_the_sources_own_worker_has(postgres, ingest, mastodon):
+    def pod(**secrets):
+        sources = {"mastodon": {"url": mastodon.url} | secrets}
+        kafka = {"servers": f"127.0.0.1:{free_port()}"}
+        return Context(
+            Settings(database_url=url, secret_key=SECRET_KEY, kafka=kafka, sources=sources)
+        )
+
+    url = postgres.new_database()
+    web = pod()
+    with closing(web.store):
+        web.store.migrate()
+        (before,) = doctor.check(web)
+        ingest(pod(access_token=TOKEN), "mastodon").wait_until("up")
+        (after,) = doctor.check(web)
+    assert (before.ok, after.ok) == (False, True)
+    assert "sources.mastodon.access_token" in before.detail
 
 
 @pytest.mark.parametrize(

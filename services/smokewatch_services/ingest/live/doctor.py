@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from smokewatch.checks import Finding
-from smokewatch.errors import UserError
+from smokewatch.errors import Unavailable, UserError
 from smokewatch.lexicon import load_lexicon
 from smokewatch.settings.sources import SourcesSettings
+from smokewatch.store import coverage
 from smokewatch.work import Context
 from smokewatch_services.ingest.live import NAMES
 from smokewatch_services.ingest.live.x_rules import build_rules
@@ -36,14 +37,30 @@ def check(context: Context) -> Iterator[Finding]:
     for name in NAMES:
         if getattr(settings, name).model_fields_set - {"host"}:  # the image sets that for all
             try:
-                require_settings(settings, name)
                 yield Finding(f"source {name}", True, _describe(context, name))
             except UserError as error:
                 yield Finding(f"source {name}", False, str(error))
 
 
+def _is_collected_elsewhere(context: Context, name: str) -> bool:
+    """In a cluster, a source's own worker may be the only process that is given its secrets."""
+    if not context.settings.clustered:
+        return False
+    try:
+        with context.store.read() as db:
+            return coverage.heartbeat(db, name) is not None
+    except (Unavailable, UserError):
+        return True  # it cannot be told, and the store's own finding says why
+
+
 def _describe(context: Context, name: str) -> str:
     settings = context.settings.sources
+    try:
+        require_settings(settings, name)
+    except UserError:
+        if _is_collected_elsewhere(context, name):
+            return "its credentials are not set here, and are left to its own worker"
+        raise
     if name == "bluesky":
         return ", ".join(urlsplit(url).netloc for url in settings.bluesky.urls)
     if name == "x":
