@@ -4,7 +4,8 @@ import pytest
 from sqlalchemy import select
 
 from smokewatch.forgetting import forget_post
-from smokewatch.store.review_schema import review_claims, review_log, reviews
+from smokewatch.store import review_queue
+from smokewatch.store.review_schema import review_claims, review_log
 from smokewatch.store.reviews import UNATTENDED
 from smokewatch.store.schema import alerts
 from tests.support import classified, store
@@ -52,6 +53,30 @@ def test_live_alerts_lead_then_the_gravest_then_the_longest_waiting(site, day):
     assert day.get("/api/alerts").json()["open"] == tally
     for path in ("", "?state=closed", "/down", "/spike", "/gone", f"/{undated}"):
         assert day.get(f"/review{path}").status_code == 200
+
+
+def test_closed_alerts_add_nothing_to_the_queues_work(make_context):
+    context = make_context()
+    urgent(context, 1)
+
+    def steps():
+        """SQLite's own count of instructions, which a busy machine does not change."""
+        counted = []
+        with context.store.read() as db:
+            db.connection.set_progress_handler(lambda: counted.append(1), 1)
+            review_queue.list_alerts(db, review_queue.View(), context.now(), 50)
+            review_queue.next_free(db, review_queue.View(), context.now())
+            review_queue.tally(db)
+            db.connection.set_progress_handler(None, 1)
+        return len(counted)
+
+    before = steps()
+    store(context, *(classified(f"old {n}", severity="red", live=True) for n in range(400)))
+    with context.store.write() as db:
+        red = alerts.update().where(alerts.c.severity == "red")
+        db.execute(red.values(state="resolved"))
+        db.execute(red.where(alerts.c.id < "8").values(state="open", withdrawn=True))
+    assert steps() < before + 100
 
 
 def test_an_alerts_course_is_recorded(site, day, night):
@@ -113,5 +138,5 @@ def test_notes_are_erased_with_their_post(site, day):
     act(day, alert, "note", 404, note="Too late.")
     assert day.get(f"/review/{alert}").status_code == 404
     with site.context.store.read() as db:
-        for table in (reviews, review_claims, review_log):
+        for table in (alerts, review_claims, review_log):
             assert db.execute(select(table)).all() == []

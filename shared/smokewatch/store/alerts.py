@@ -9,11 +9,12 @@ from smokewatch.alerting import PASSAGE_CHARS, withdrawal
 from smokewatch.events import Alert, Topic
 from smokewatch.store.notify_schema import deliveries
 from smokewatch.store.outbox import announce
-from smokewatch.store.review_schema import review_claims, reviews
+from smokewatch.store.review_schema import review_claims
 from smokewatch.store.schema import alerts, posts
 from smokewatch.store.sql import chunks, upsert
 
-COLUMNS = set(alerts.c.keys())
+UNREVIEWED = {"state": "open", "state_by": None, "state_at": None}
+COLUMNS = set(alerts.c.keys()) - UNREVIEWED.keys()
 
 
 def standing(db: Connection, ids: Iterable[str]) -> set[str]:
@@ -54,8 +55,9 @@ def reopen(db: Connection, ids: Iterable[str], now: datetime) -> None:
     """Make stored alerts new again: back in the queue, and due to be sent. Their notes stay."""
     for some in chunks(ids):
         if stored := db.scalars(select(alerts.c.id).where(alerts.c.id.in_(some))).all():
-            db.execute(alerts.update().where(alerts.c.id.in_(stored)).values(raised_at=now))
-            for table in (reviews, review_claims, deliveries):
+            update = alerts.update().where(alerts.c.id.in_(stored))
+            db.execute(update.values(raised_at=now, **UNREVIEWED))
+            for table in (review_claims, deliveries):
                 db.execute(table.delete().where(table.c.alert_id.in_(stored)))
 
 

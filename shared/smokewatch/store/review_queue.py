@@ -9,10 +9,10 @@ from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Connection, case, func, select
 
 from smokewatch.events import AlertKind, ClassifiedPost
-from smokewatch.labels import Severity
+from smokewatch.labels import URGENT, Severity
 from smokewatch.store import posts as stored_posts
-from smokewatch.store.review_schema import review_claims, reviews
-from smokewatch.store.reviews import CLOSED, NO_ALERT, NotFound, State
+from smokewatch.store.review_schema import review_claims
+from smokewatch.store.reviews import ACTIVE, CLOSED, NO_ALERT, UNATTENDED, NotFound, State
 from smokewatch.store.schema import alerts, posts
 from smokewatch.store.sql import CHUNK, AnySelect
 
@@ -23,7 +23,6 @@ EXCERPT_CHARS = 240
 HISTORY_POSTS = 10
 RECENT_POSTS = 5000  # where uncertain posts are looked for: the model has moved on from older ones
 
-_WITH_REVIEW = alerts.outerjoin(reviews, reviews.c.alert_id == alerts.c.id)
 # A source that is down hides every crisis in it, so it comes straight after the urgent posts.
 _RANK = case(
     (alerts.c.kind == "source_down", 2),
@@ -34,8 +33,7 @@ _RANK = case(
 )
 # An author can date a post as they like, so a live alert waits from when it was raised.
 _SINCE = case((alerts.c.live, alerts.c.raised_at), else_=alerts.c.created_at)
-_ACKNOWLEDGED = reviews.c.state.is_not(None)
-_PRESSING = (alerts.c.live.desc(), _RANK, _ACKNOWLEDGED, _SINCE.nulls_last(), alerts.c.id)
+_PRESSING = (alerts.c.live.desc(), _RANK, ~UNATTENDED, _SINCE.nulls_last(), alerts.c.id)
 
 
 class QueuedAlert(BaseModel):
@@ -73,9 +71,9 @@ class View:
     kind: AlertKind | None = None
 
     def conditions(self) -> list[ColumnElement[bool]]:
-        done = func.coalesce(reviews.c.state, "open").in_(CLOSED)
+        active = alerts.c.state.in_(ACTIVE) & ~alerts.c.withdrawn
         return [
-            *([reviews.c.state.in_(CLOSED)] if self.closed else [~alerts.c.withdrawn, ~done]),
+            alerts.c.state.in_(CLOSED) if self.closed else active,
             *([alerts.c.live == (self.origin == "live")] if self.origin else []),
             *([alerts.c.kind == self.kind] if self.kind else []),
         ]
@@ -85,9 +83,9 @@ def list_alerts(
     db: Connection, view: View, now: datetime, limit: int, offset: int = 0
 ) -> list[QueuedAlert]:
     """Open alerts: live before archived, then the gravest, then the oldest. Closed: the latest."""
-    order = (reviews.c.at.desc(), alerts.c.id) if view.closed else _PRESSING
+    order = (alerts.c.state_at.desc(), alerts.c.id) if view.closed else _PRESSING
     # Ids first, so that only the page's own posts are read.
-    query = select(alerts.c.id).select_from(_WITH_REVIEW).where(*view.conditions())
+    query = select(alerts.c.id).where(*view.conditions())
     ids = db.scalars(query.order_by(*order).limit(limit).offset(offset)).all()
     rows = {row.id: row for row in db.execute(_described(now).where(alerts.c.id.in_(ids)))}
     return [QueuedAlert.model_validate(rows[id_]._asdict()) for id_ in ids]
@@ -101,19 +99,16 @@ def get_alert(db: Connection, alert_id: str, now: datetime) -> QueuedAlert:
 
 
 def tally(db: Connection) -> Tally:
-    urgent = alerts.c.live & alerts.c.severity.in_(("red", "crisis")) & reviews.c.state.is_(None)
+    urgent = alerts.c.live & alerts.c.severity.in_(URGENT) & UNATTENDED
     counts = select(func.count(), func.count().filter(alerts.c.live), func.count().filter(urgent))
-    total, live, waiting = db.execute(
-        counts.select_from(_WITH_REVIEW).where(*View().conditions())
-    ).one()
+    total, live, waiting = db.execute(counts.where(*View().conditions())).one()
     return Tally(total=total, live=live, archive=total - live, urgent_unacknowledged=waiting)
 
 
 def next_free(db: Connection, view: View, now: datetime) -> str | None:
     """The most pressing alert that nobody has acknowledged or is working on."""
     held = select(review_claims.c.alert_id).where(review_claims.c.until > now)
-    query = select(alerts.c.id).select_from(_WITH_REVIEW).where(*view.conditions())
-    free = query.where(reviews.c.state.is_(None), alerts.c.id.not_in(held))
+    free = select(alerts.c.id).where(*view.conditions(), UNATTENDED, alerts.c.id.not_in(held))
     return db.scalars(free.order_by(*_PRESSING).limit(1)).first()
 
 
@@ -162,16 +157,13 @@ def _sample(db: Connection, limit: int) -> list[str]:
 
 def _described(now: datetime) -> AnySelect:
     claim = (review_claims.c.alert_id == alerts.c.id) & (review_claims.c.until > now)
-    state = case((alerts.c.withdrawn, "withdrawn"), else_=func.coalesce(reviews.c.state, "open"))
+    state = case((alerts.c.withdrawn, "withdrawn"), else_=alerts.c.state)
     excerpt = func.substr(func.coalesce(posts.c.passage, posts.c.text), 1, EXCERPT_CHARS)
     return select(
-        alerts,
+        *(column for column in alerts.c if column is not alerts.c.state),
         state.label("state"),
         excerpt.label("excerpt"),
-        reviews.c.moderator.label("state_by"),
         review_claims.c.moderator.label("claimed_by"),
     ).select_from(
-        _WITH_REVIEW.outerjoin(review_claims, claim).outerjoin(
-            posts, posts.c.key == alerts.c.post_key
-        )
+        alerts.outerjoin(review_claims, claim).outerjoin(posts, posts.c.key == alerts.c.post_key)
     )

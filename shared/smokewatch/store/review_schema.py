@@ -1,26 +1,8 @@
 """What moderators did with alerts, and who may sign in."""
 
-from sqlalchemy import JSON, Column, Index, Table, Text
+from sqlalchemy import JSON, Column, Table, Text
 
-from smokewatch.store.schema import Name, Serial, Time, alerts, metadata
-
-# The queue reads only this, and in the order of `reviews`' key, which makes their join four times
-# as fast. It starts with the id so that no other query mistakes it for a selective index.
-Index(
-    "ix_alerts_queue",
-    *alerts.c["id", "withdrawn", "live", "kind", "severity", "raised_at", "created_at"],
-)
-
-# An alert with no row here is open.
-reviews = Table(
-    "reviews",
-    metadata,
-    Column("alert_id", Name, primary_key=True),
-    Column("post_key", Name, index=True),
-    Column("state", Name, nullable=False),  # acknowledged, resolved or dismissed
-    Column("moderator", Name, nullable=False),
-    Column("at", Time, nullable=False),
-)
+from smokewatch.store.schema import Name, Serial, Time, metadata
 
 # Who is working on an alert. A claim past its time counts for nothing.
 review_claims = Table(

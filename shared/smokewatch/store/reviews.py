@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Literal
 
-from sqlalchemy import Connection, exists, select
+from sqlalchemy import Connection, select
 
 from smokewatch.errors import UserError
 from smokewatch.labels import Head
-from smokewatch.store.review_schema import review_claims, review_log, reviews
+from smokewatch.store.alerts import UNREVIEWED
+from smokewatch.store.review_schema import review_claims, review_log
 from smokewatch.store.schema import alerts, posts
 from smokewatch.store.sql import AnyRow, upsert
 
@@ -17,6 +18,7 @@ Action = Literal[
 ]
 State = Literal["open", "acknowledged", "resolved", "dismissed", "withdrawn"]
 
+ACTIVE = ("open", "acknowledged")
 CLOSED = ("resolved", "dismissed")
 OUTCOMES: dict[Action, State] = {
     "acknowledge": "acknowledged",
@@ -25,7 +27,7 @@ OUTCOMES: dict[Action, State] = {
 }
 
 # For a query over `alerts`: nobody has acknowledged, resolved or dismissed this one.
-UNATTENDED = ~exists().where(reviews.c.alert_id == alerts.c.id)
+UNATTENDED = alerts.c.state == "open"
 
 
 class NotFound(UserError):
@@ -52,7 +54,7 @@ def act(
     note: str | None = None,
 ) -> None:
     """Carry out an action. Writers take turns, so of two moderators exactly one gets an alert."""
-    alert = db.execute(select(alerts.c.post_key).where(alerts.c.id == alert_id)).first()
+    alert = db.execute(select(alerts).where(alerts.c.id == alert_id)).first()
     if alert is None:
         raise NotFound(NO_ALERT)
     if action == "note" and not note:
@@ -63,7 +65,7 @@ def act(
     if action != "note":
         if action != "take_over":
             check_claim(db, alert_id, moderator, now)
-        logged &= _change_state(db, action, row, now)
+        logged &= _change_state(db, alert, action, moderator, now)
         if action in ("claim", "take_over", "acknowledge"):
             upsert(db, review_claims, [row | {"until": now + hold}])
         else:
@@ -97,17 +99,18 @@ def activity(db: Connection, alert_id: str, post_key: str | None) -> list[AnyRow
     return list(db.execute(select(review_log).where(about).order_by(review_log.c.seq)))
 
 
-def _change_state(db: Connection, action: Action, row: dict[str, str], now: datetime) -> bool:
+def _change_state(
+    db: Connection, alert: AnyRow, action: Action, moderator: str, now: datetime
+) -> bool:
     """Says whether the action is news: a repeat, as from a double click, is not."""
-    this = reviews.c.alert_id == row["alert_id"]
-    old = db.execute(select(reviews).where(this)).first()
+    update = alerts.update().where(alerts.c.id == alert.id)
     if action == "reopen":
-        return db.execute(reviews.delete().where(this)).rowcount > 0
+        return db.execute(update.where(~UNATTENDED).values(UNREVIEWED)).rowcount > 0
     state = OUTCOMES.get(action)
-    if old and (old.state, old.moderator) == (state, row["moderator"]):
+    if (alert.state, alert.state_by) == (state, moderator):
         return False
-    if old and old.state in CLOSED and action != "release":
-        raise Conflict(f"{old.moderator} has already {old.state} this alert.")
+    if alert.state in CLOSED and action != "release":
+        raise Conflict(f"{alert.state_by} has already {alert.state} this alert.")
     if state:
-        upsert(db, reviews, [row | {"state": state, "at": now}])
+        db.execute(update.values(state=state, state_by=moderator, state_at=now))
     return True

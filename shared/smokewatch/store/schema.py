@@ -148,6 +148,16 @@ alerts = Table(
     Column("author", Name, index=True),
     Column("live", Boolean, nullable=False),
     Column("withdrawn", Boolean, nullable=False),
+    # What moderators made of it: open, acknowledged, resolved or dismissed.
+    Column("state", Name, nullable=False, server_default="open"),
+    Column("state_by", Name),
+    Column("state_at", Time),
+    # The queue and the reminders read only this, and only the part for the states that they want.
+    Index(
+        "ix_alerts_queue",
+        *("state", "withdrawn", "live", "severity", "raised_at"),
+        *("kind", "created_at", "state_at", "id"),
+    ),
 )
 
 outbox = Table(

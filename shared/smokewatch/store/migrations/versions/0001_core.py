@@ -32,6 +32,9 @@ def upgrade() -> None:
         sa.Column("author", Name, nullable=True),
         sa.Column("live", sa.Boolean(), nullable=False),
         sa.Column("withdrawn", sa.Boolean(), nullable=False),
+        sa.Column("state", Name, nullable=False, server_default="open"),
+        sa.Column("state_by", Name, nullable=True),
+        sa.Column("state_at", Time, nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("ix_alerts_author", "alerts", ["author"])

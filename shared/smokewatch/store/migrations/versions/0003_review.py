@@ -13,7 +13,10 @@ def upgrade() -> None:
     op.create_index(
         "ix_alerts_queue",
         "alerts",
-        ["id", "withdrawn", "live", "kind", "severity", "raised_at", "created_at"],
+        [
+            *("state", "withdrawn", "live", "severity", "raised_at"),
+            *("kind", "created_at", "state_at", "id"),
+        ],
     )
     op.create_table(
         "access_sessions",
@@ -54,13 +57,3 @@ def upgrade() -> None:
     )
     op.create_index("ix_review_log_alert_id", "review_log", ["alert_id"])
     op.create_index("ix_review_log_post_key", "review_log", ["post_key"])
-    op.create_table(
-        "reviews",
-        sa.Column("alert_id", Name, nullable=False),
-        sa.Column("post_key", Name, nullable=True),
-        sa.Column("state", Name, nullable=False),
-        sa.Column("moderator", Name, nullable=False),
-        sa.Column("at", Time, nullable=False),
-        sa.PrimaryKeyConstraint("alert_id"),
-    )
-    op.create_index("ix_reviews_post_key", "reviews", ["post_key"])
