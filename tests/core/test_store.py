@@ -144,6 +144,24 @@ def test_a_moderators_label_overrides_the_verdict_and_outlasts_a_replay(context)
     assert [alert.severity for alert in announced(context)] == standing(context) == ["red"]
 
 
+@pytest.mark.parametrize(
+    ("label", "verdicts", "left"),
+    [
+        ("crisis", ["green", "red", "green"], "crisis"),
+        ("red", ["red", "green"], "red"),
+        ("red", ["crisis"], "crisis"),
+        ("green", ["red"], "red"),
+    ],
+)
+def test_an_edit_never_lowers_what_a_moderator_called_urgent(context, label, verdicts, left):
+    store(context, classified(1))
+    with context.store.write() as db:
+        relabel(db, "row:1", {"severity": label}, START)
+    for revision, severity in enumerate(verdicts, 1):
+        store(context, classified(1, revision=revision, severity=severity))
+    assert column(context, schema.posts.c.severity) == standing(context) == [left]
+
+
 def test_a_checkpoint_saved_twice_or_a_second_pass_adds_nothing(context):
     for _ in range(2):
         with context.store.write() as db:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, or_, select
 from smokewatch.alerting import severity_alert, withdrawal
 from smokewatch.errors import UserError
 from smokewatch.events import AuthorChanged, ClassifiedPost, Deletion, Topic
-from smokewatch.labels import ABOUT_TOBACCO, HEADS, Head
+from smokewatch.labels import ABOUT_TOBACCO, HEADS, SEVERITIES, URGENT, Head
 from smokewatch.store import deletions
 from smokewatch.store.alerts import raise_alerts, reopen, standing, withdraw
 from smokewatch.store.changes import Changes
@@ -37,6 +37,8 @@ def record(
         if post.revision > best.get(post.key, -1) and (post.key, post.revision) not in barred:
             best[post.key], winners[post.key] = post.revision, post
 
+    upheld = _upheld(db, [winners[key] for key in winners.keys() & stored.keys()])
+    winners |= upheld
     raised = [alert for post in winners.values() if (alert := severity_alert(post))]
     for keys in chunks(winners.keys() & stored.keys()):
         _withdraw_severity(db, keys, keep=(alert.id for alert in raised))
@@ -50,7 +52,8 @@ def record(
     for post in winners.values():
         changes.added(post, _day(post))
     if winners:
-        db.execute(posts.insert(), [_row(post) for post in winners.values()])
+        rows = [_row(post) | {"corrected": key in upheld} for key, post in winners.items()]
+        db.execute(posts.insert(), rows)
     raise_alerts(db, raised, now, published=True)
 
     # The classifier pages without asking the store, so the alerts of the losers are called off.
@@ -154,6 +157,27 @@ def find(db: Connection, id_: str, source: str | None = None) -> str | None:
     return found[0].key if found else None
 
 
+def _upheld(db: Connection, edits: Sequence[ClassifiedPost]) -> dict[str, ClassifiedPost]:
+    """The edits of posts that a moderator holds to be urgent, at no milder a severity.
+
+    The model missed the danger once, so it would miss it again when a typo is mended.
+    """
+    query = select(posts.c.key, posts.c.severity).where(
+        posts.c.corrected, posts.c.severity.in_(URGENT)
+    )
+    found = {}
+    for some in chunks(edits):
+        by_key = {edit.key: edit for edit in some}
+        for key, severity in db.execute(query.where(posts.c.key.in_(by_key))):
+            edit = by_key[key]
+            if SEVERITIES.index(severity) >= SEVERITIES.index(edit.severity):
+                confidence = edit.confidence | {"severity": 1.0}
+                found[key] = edit.model_copy(
+                    update={"severity": severity, "confidence": confidence}
+                )
+    return found
+
+
 def _withdraw_severity(db: Connection, keys: list[str], keep: Iterable[str]) -> None:
     withdraw(db, alerts.c.post_key.in_(keys) & (alerts.c.kind == "severity"), keep=keep)
 
@@ -163,5 +187,5 @@ def _day(post: ClassifiedPost) -> date | None:
 
 
 def _row(post: ClassifiedPost) -> dict[str, Any]:
-    derived = {"day": _day(post), "fingerprint": fingerprint(post.text), "corrected": False}
+    derived = {"day": _day(post), "fingerprint": fingerprint(post.text)}
     return post.model_dump(include=COLUMNS) | derived
