@@ -112,6 +112,13 @@ def test_urgent_alerts_are_never_capped_or_merged_but_a_replay_pages_once(desk, 
     assert sorted(ids(receiver)) == sorted(alert.id for alert in alerts)
 
 
+def test_an_outage_does_not_wait_for_a_digest(desk, receiver):
+    office = desk(chat=hook(receiver, cap_per_hour=1))
+    office.tell(relapse(1, "a"))
+    office.tell(Alert(id="down", kind="source_down", reason="Silent.", live=True))
+    assert ids(receiver) == [relapse(1, "a").id, "down"]
+
+
 def test_the_rest_are_merged_by_author_and_capped_into_a_digest(desk, receiver):
     office = desk(chat=hook(receiver, cap_per_hour=2))
     office.tell(*(relapse(number, author) for number, author in enumerate("aabcde")))

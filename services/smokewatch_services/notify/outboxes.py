@@ -27,7 +27,7 @@ class Outbox:
 
     def add(self, db: Connection, notice: Notice, now: datetime) -> None:
         row = self._row(notice, now)
-        if notice.rank == ROUTINE and notice.type == "alert":
+        if row["topic"]:
             recent = deliveries.c.queued_at > now - timedelta(hours=self._settings.dedupe_hours)
             same = (deliveries.c.topic == row["topic"]) & (deliveries.c.state != "repeat")
             this_hour = deliveries.c.queued_at > now - timedelta(hours=1)
@@ -88,7 +88,8 @@ class Outbox:
 
     def _row(self, notice: Notice, now: datetime) -> dict[str, Any]:
         alert = notice.alert
-        routine = notice.rank == ROUTINE
+        # Neither capped nor merged: an urgent post, and an outage, which hides them.
+        routine = notice.rank == ROUTINE and alert and alert.kind != "source_down"
         return {
             "channel": self._name,
             "id": notice.id,
