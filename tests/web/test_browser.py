@@ -112,6 +112,26 @@ def test_the_queue_refreshes_by_itself_and_says_when_it_cannot(site, open_page):
     expect(page.locator("#stale")).to_contain_text("cannot be reached")
 
 
+def test_an_alert_that_an_edit_made_graver_leads_to_the_new_one(site, open_page):
+    page = open_page(site, "moderator", f"/review/{urgent(site.context, 1, 'red')}")
+    crisis = urgent(site.context, 1, revision=1)
+    tick(page)
+    expect(page.locator("#summary")).to_contain_text("This post is now crisis")
+    press(page, "n")
+    assert page.url == f"{site.url}/review/{crisis}"
+
+
+def test_every_page_tells_a_moderator_what_waits(site, open_page):
+    urgent(site.context, 1, live=False)
+    page = open_page(site, "moderator", "/")
+    expect(page.get_by_role("link", name="Review 1", exact=True)).to_be_visible()
+    page.goto("/review")
+    urgent(site.context, 2)
+    tick(page)
+    expect(page.locator("#waiting .red")).to_have_text("2")
+    assert 'id="waiting"' not in site.client("analyst").get("/").text
+
+
 def test_others_words_stay_text_and_fit_a_phone(site, open_page):
     text, fields = f"{MARKUP} {'w' * 500}", {"author": "one", "source": MARKUP}
     store(site.context, classified(0, text=text, **fields))

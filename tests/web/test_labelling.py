@@ -73,6 +73,23 @@ def test_a_correction_on_an_alert_teaches_only_what_changed_and_follows_the_new_
     assert taught(site.context) == {("severity", "crisis", "day")}
 
 
+@pytest.mark.parametrize("page", ["/label", "/review/{alert}/labels"])
+def test_a_page_loaded_before_an_edit_cannot_lower_the_crisis(site, day, page):
+    red, seen = urgent(site.context, 1, "red"), classified(1, severity="red")
+    crisis = urgent(site.context, 1, revision=1)
+    for changes in ({}, {"severity": "green"}):
+        answer = day.post(page.format(alert=red), data=form(seen, **changes) | {"key": seen.key})
+        assert answer.status_code == 409 and "Read it again" in answer.text
+    assert (queue(day), taught(site.context)) == ([crisis], set())
+
+
+def test_a_double_click_saves_once(site, day):
+    store(site.context, post := classified(1))
+    for _ in range(2):
+        day.post("/label", data=form(post, product="oral") | {"key": post.key}).raise_for_status()
+    assert len(taught(site.context)) == len(HEADS)
+
+
 def test_labels_that_must_agree_follow_a_change(site, day):
     store(site.context, post := classified(1, status="current"))
     day.post("/label", data=form(post, category="unrelated") | {"key": post.key})

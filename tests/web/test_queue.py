@@ -131,6 +131,12 @@ def test_the_history_is_the_authors_own_newest_first(site, day):
     assert day.get(f"/api/alerts/{nameless}").json()["history"] == []
 
 
+def test_a_post_with_no_link_can_be_found_and_its_author_forgotten(site, day):
+    pseudonym = "0123456789abcdef" * 2
+    page = day.get(f"/review/{urgent(site.context, 4711, author=pseudonym)}").text
+    assert "Post <code>4711</code>" in page and f">{pseudonym}<" in page
+
+
 def test_notes_are_erased_with_their_post(site, day):
     alert = urgent(site.context, 1)
     act(day, alert, "acknowledge", note="They told me about their treatment.")

@@ -21,7 +21,7 @@ from smokewatch_services.web import (
 )
 from smokewatch_services.web.failures import Problem, explain
 from smokewatch_services.web.gate import Gate, check_csrf
-from smokewatch_services.web.pages import HERE
+from smokewatch_services.web.pages import HERE, count_waiting
 
 
 def create_app(context: Context) -> FastAPI:
@@ -34,7 +34,11 @@ def create_app(context: Context) -> FastAPI:
         # A trace would record addresses and exceptions, which hold tokens and posts.
         telemetry={"tracing": False, "metrics": False, "logs": False},
         # The gate checks tokens; HTTPBearer only tells OpenAPI's readers to send one.
-        dependencies=[Depends(check_csrf), Depends(HTTPBearer(auto_error=False))],
+        dependencies=[
+            Depends(check_csrf),
+            Depends(HTTPBearer(auto_error=False)),
+            Depends(count_waiting),
+        ],
         responses={"4XX": {"model": Problem}},
         exception_handlers=dict.fromkeys(
             (HTTPException, RequestValidationError, UserError, Unavailable), explain

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 
 from smokewatch.errors import Unavailable, UserError, where
 from smokewatch.store.reviews import Conflict, NotFound
-from smokewatch_services.web.pages import render
+from smokewatch_services.web.pages import is_api, render
 
 log = logging.getLogger(__name__)
 
@@ -22,10 +22,6 @@ class Problem(BaseModel):
     """The answer to a request that failed."""
 
     detail: str
-
-
-def is_api(request: Request) -> bool:
-    return bool(request.scope["path"].startswith(("/api/", "/openapi.json")))
 
 
 def status_of(error: UserError) -> int:

@@ -12,8 +12,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from smokewatch.work import Context
 from smokewatch_services.web import sign_in
-from smokewatch_services.web.failures import explain, is_api
+from smokewatch_services.web.failures import explain
 from smokewatch_services.web.identity import Identities
+from smokewatch_services.web.pages import is_api
 
 MAX_API_BYTES = 10_000_000
 MAX_FORM_BYTES = 200_000

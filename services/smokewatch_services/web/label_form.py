@@ -8,6 +8,7 @@ from smokewatch.errors import UserError
 from smokewatch.events import ClassifiedPost
 from smokewatch.labels import HEADS, Head
 from smokewatch.store.posts import complete_labels
+from smokewatch.store.reviews import Conflict
 from smokewatch_services.web.pages import templates
 
 
@@ -24,11 +25,18 @@ async def _chosen(request: Request) -> tuple[dict[Head, str], dict[Head, str]]:
 Chosen = Annotated[tuple[dict[Head, str], dict[Head, str]], Depends(_chosen)]
 
 
-def read_labels(chosen: Chosen, *, confirm_rest: bool) -> dict[Head, str]:
+def read_labels(chosen: Chosen, post: ClassifiedPost, *, confirm_rest: bool) -> dict[Head, str]:
     """What was changed, and what must follow from it. With no change, all is confirmed."""
     shown, left = chosen
     changed = complete_labels({h: label for h, label in left.items() if label != shown[h]}, shown)
-    return shown | changed if confirm_rest or not changed else changed
+    labels = shown | changed if confirm_rest or not changed else changed
+    # Confirming a page that still says green must not withdraw a crisis raised since.
+    if any(getattr(post, head) not in (shown[head], label) for head, label in labels.items()):
+        raise Conflict(
+            "An edit or a colleague has changed this post's labels, so yours were not saved. "
+            "Read it again."
+        )
+    return labels
 
 
 def around_passage(post: ClassifiedPost) -> tuple[str, str, str]:

@@ -88,7 +88,8 @@ def label(
     key: Annotated[Text, Form()],
     pool: Pool = "uncertain",
 ) -> Response:
-    correction = Correction(id=key, labels=read_labels(chosen, confirm_rest=True))
+    labels = read_labels(chosen, moderation.stored_post(context, key), confirm_rest=True)
+    correction = Correction(id=key, labels=labels)
     moderation.correct(context, viewer, [correction], sampled=pool == "sample")
     return RedirectResponse(f"/label?pool={pool}&saved=true", 303)
 

@@ -39,6 +39,9 @@ class Case(BaseModel):
     post: ClassifiedPost | None
     history: list[ClassifiedPost] = Field(description="The author's other posts, newest first.")
     activity: list[LogEntry] = Field(description="Who did what, oldest first.")
+    urgent_alert: str | None = Field(
+        description="The id of the post's standing red or crisis alert, which may be this one."
+    )
 
 
 def open_case(context: Context, alert_id: str) -> Case:
@@ -51,7 +54,16 @@ def open_case(context: Context, alert_id: str) -> Case:
             post=post,
             history=review_queue.recent_posts(db, post) if post else [],
             activity=[LogEntry.model_validate(entry._asdict()) for entry in log],
+            urgent_alert=review_queue.severity_alert_of(db, post.key) if post else None,
         )
+
+
+def stored_post(context: Context, key: str) -> ClassifiedPost:
+    with context.store.read() as db:
+        post = posts.load(db, [key]).get(key)
+    if post is None:
+        raise NotFound(NO_POST)
+    return post
 
 
 def act(

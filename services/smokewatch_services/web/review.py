@@ -45,12 +45,10 @@ def queue(
 ) -> Response:
     with context.store.read() as db:
         alerts = review_queue.list_alerts(db, view, context.now(), PAGE_SIZE + 1, offset)
-        tally = review_queue.tally(db)
     return _page(
         request,
         "queue",
         alerts=alerts[:PAGE_SIZE],
-        tally=tally,
         view=view,
         earlier=max(offset - PAGE_SIZE, 0) if offset else None,
         later=offset + PAGE_SIZE if len(alerts) > PAGE_SIZE else None,
@@ -107,7 +105,8 @@ def correct(
         if alert.post_key is None:
             raise UserError("This alert has no post to label.")
         # A moderator who came for the severity has not vouched for the other labels.
-        labels = read_labels(chosen, confirm_rest=False)
+        post = moderation.stored_post(context, alert.post_key)
+        labels = read_labels(chosen, post, confirm_rest=False)
         moderation.correct(context, viewer, [Correction(id=alert.post_key, labels=labels)])
     except UserError as error:
         return _alert_page(request, alert_id, error=error, draft=note)

@@ -56,7 +56,9 @@ async def _viewer(request: Request) -> Viewer:
 async def require_moderator(request: Request) -> Viewer:
     viewer = await _viewer(request)
     if not viewer.is_moderator:
-        raise HTTPException(403, "Only a moderator may see or do this.")
+        raise HTTPException(
+            403, "Only a moderator may see or do this, and you are signed in as an analyst."
+        )
     return viewer
 
 

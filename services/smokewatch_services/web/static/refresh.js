@@ -1,4 +1,5 @@
 // Keeps each element that has an id and data-refresh="SECONDS" equal to what a reload would show.
+// One that gives no number follows the others, and stays as it is on a page that has none.
 
 const regions = () => [...document.querySelectorAll("[id][data-refresh]")];
 const shown = new Map(regions().map((region) => [region.id, region.innerHTML]));
@@ -45,8 +46,8 @@ export async function refresh() {
   stale.hidden = false;
 }
 
-if (shown.size) {
-  const seconds = Math.min(...regions().map((region) => Number(region.dataset.refresh)));
+const seconds = Math.min(...regions().map((region) => Number(region.dataset.refresh) || Infinity));
+if (seconds < Infinity) {
   const repeat = () => setTimeout(() => refresh().finally(repeat), seconds * 1000);
   repeat();
 }
