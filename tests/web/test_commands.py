@@ -10,7 +10,7 @@ import httpx2
 from smokewatch.store import access
 from smokewatch_services import web
 from tests.servers.base import free_port, wait_for
-from tests.support import SECRET_KEY, SMOKEWATCH, json_lines, smokewatch
+from tests.support import SECRET_KEY, SMOKEWATCH, classified, json_lines, smokewatch, store
 
 
 def test_serving_and_managing_tokens(tmp_path):
@@ -45,12 +45,21 @@ def test_serving_and_managing_tokens(tmp_path):
 
 
 def test_mistakes_are_named():
-    smokewatch("tokens", "add", "day", "--role", "moderator")
+    assert "new monitor" in smokewatch("tokens", "add", "day", "--role", "moderator").stderr
     assert "already has a token" in smokewatch("tokens", "add", "day", status=1).stderr
     assert "No token has this name" in smokewatch("tokens", "revoke", "dya", status=1).stderr
     with socket.create_server(("127.0.0.1", 0)) as taken:
         clash = smokewatch("serve", "--port", taken.getsockname()[1], status=1)
     assert "--port" in clash.stderr and "token=" not in clash.stderr
+
+
+def test_forgetting_some_of_an_author_says_where_more_may_be(make_context):
+    context = make_context()
+    pseudonyms = context.store.pseudonyms()
+    by_name, by_id = pseudonyms.of("discourse", "otter"), pseudonyms.of("plain", "12")
+    store(context, classified(1, author=by_name), classified(2, author=by_id))
+    done = smokewatch("forget", "--author", "otter", "--data-dir", context.settings.data_dir)
+    assert "Removed 1 post" in done.stdout and "author id column" in done.stderr
 
 
 def serve_briefly(context):

@@ -38,11 +38,10 @@ def forget(
             monitor.catch_up()
             context.store.scrub()
     echo(f"Removed {removed:,} post{'' if removed == 1 else 's'}.")
-    if author and not removed:
+    if author:  # even after a success: one person can go by a name here and an id there
         echo(
-            "No stored post has this author. Bluesky authors go by their DID, and those of a file "
-            "by its author id column, if it has one. Posts from X and Reddit keep no author, so "
-            "remove those with --post.",
+            "Bluesky's authors go by their DID, and a file's by its author id column if it has "
+            "one, so forget those too. X and Reddit keep no author: use --post.",
             err=True,
         )
     elif source and not post:

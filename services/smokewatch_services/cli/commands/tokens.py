@@ -28,10 +28,18 @@ def add(
     if name == access.OPERATOR:
         raise UserError(f"The name {name} is kept for the link that is printed at start.")
     context = shared.open_context(config, data_dir=data_dir)
+    if not context.store.exists:  # a token may come before the first run, but it may be a typo
+        echo(
+            f"Starting a new monitor in {context.settings.data_dir}. "
+            "If you meant another, name its folder with --data-dir.",
+            err=True,
+        )
     with context.store.write() as db:
         token = access.add_token(db, name, role, context.now())
     echo(token)
     echo(f"{name} ({role}) can sign in at {context.settings.web.public_url} with it.", err=True)
+    if role == "analyst":
+        echo("The review queue needs --role moderator.", err=True)
 
 
 @tokens.command("list")
