@@ -5,11 +5,12 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-from smokewatch.analytics import collection, terms, topics
+from smokewatch.analytics import collection, emerging, terms, topics
+from smokewatch.analytics.rollup import roll_up
 from smokewatch.analytics.signals import signals
 from smokewatch.analytics.sources import Collection, archive_shares
 from smokewatch.analytics.spikes import Stream, spikes
-from smokewatch.analytics.upkeep import catch_up
+from smokewatch.analytics.upkeep import Findings, catch_up
 from smokewatch.current_lexicon import CurrentLexicon
 from smokewatch.errors import UserError
 from smokewatch.events import Alert, Signal
@@ -150,6 +151,43 @@ def test_a_live_spike_pages_only_in_the_present(make_context, days_later, pages)
     assert {event.live for event in announced(context) if isinstance(event, Alert)} == {pages}
     (gap,) = read(context, collection.gaps)
     assert (gap.start.date(), gap.end.date()) == (day(9), day(12))
+
+
+def test_a_live_source_is_followed_at_a_pace_and_nothing_is_lost(make_sql_context, monkeypatch):
+    context, redone = make_sql_context(), []
+    clock = [START + timedelta(days=14, hours=13)]
+    context.now = lambda: clock[0]
+    saw(context, dict.fromkeys(range(15), 1000), live=True)
+    burst = posts(10, 30)
+    store(context, *steady(range(15)), *burst)
+    catch_up(context)
+    findings = Findings(context)
+
+    def slow(db, when, *_):
+        redone.append((when - day(0)).days)
+        clock[0] += timedelta(seconds=2)
+        return []
+
+    def after(seconds, *events):
+        """The days that the timer redoes."""
+        redone.clear()
+        store(context, *events)
+        roll_up(context.store, context.stopping)
+        clock[0] += timedelta(seconds=seconds)
+        findings.keep_up()
+        return redone
+
+    monkeypatch.setattr(emerging, "rising", slow)
+    assert after(10) == []
+    assert after(10, *posts(14, 1)) == [14]
+    assert after(10, *posts(14, 1), *posts(10, 1)) == [10, 11, 12, 13, 14]
+    assert after(10, *posts(14, 30), *map(deleted, burst), classified("undated", None)) == []
+    assert after(40) == [14]
+    assert {row.day for row in read(context, signals)} == {day(10), day(14)}
+    assert after(1, *posts(13, 1, source="file")) == [13, 14]
+    assert after(300) == [10, 11, 12, 13, 14]
+    assert {row.day for row in read(context, signals)} == {day(14)}
+    assert after(3600) == []
 
 
 def test_daily_files_share_a_history(make_context):

@@ -23,7 +23,7 @@ def build(context: Context) -> Worker:
         # Half an archive has false gaps and false spikes, and so have roll-ups that lag.
         if not context.importing.is_set():
             roll()
-            findings.update()
+            findings.keep_up()
 
     jobs = [
         Job("rollup", 2, roll),

@@ -2,7 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from datetime import date
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
 from functools import cached_property
 
 from sqlalchemy import ColumnElement, Connection, func, select, true
@@ -24,7 +25,7 @@ from smokewatch.store.analytics_schema import (
     published_counts,
 )
 from smokewatch.store.outbox import announce
-from smokewatch.store.schema import changed_days
+from smokewatch.store.schema import changed_days, sources
 from smokewatch.store.sql import chunks, upsert
 from smokewatch.work import Context
 
@@ -40,15 +41,44 @@ def catch_up(context: Context) -> None:
     text_index.scrub(context.store)
 
 
+@dataclass
+class _Pace:
+    """Work that rests for `factor` times as long as it took, but no longer than `longest`."""
+
+    factor: int
+    longest: timedelta
+    until: datetime | None = None
+
+
 class Findings:
     """What is worked out from the roll-ups, a day at a time."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
         self._store = context.store
+        self._present = _Pace(100, timedelta(minutes=1))
+        self._past = _Pace(30, timedelta(hours=1))
 
-    def update(self) -> None:
-        self._note_due_days()
+    def keep_up(self) -> None:
+        """For a timer. Takes an archive's changes at once, and gathers those of live sources.
+
+        A live source changes today all the time, and an old day whenever a post is deleted or
+        comes late. Each old day is in the history of many others, which must be redone with it.
+        """
+        c, now = changed_days.c, self._context.now
+        with self._store.read() as db:
+            live = c.source.in_(db.scalars(select(sources.c.name).where(sources.c.live)).all())
+        present = c.day.is_not(None) & (c.day >= shift(now().date(), -1))
+        self.update(~live)
+        for pace, changes in ((self._present, live & present), (self._past, live & ~present)):
+            began = now()
+            if pace.until is None or pace.until <= began:
+                self.update(changes)
+                pace.until = now() + min(pace.factor * (now() - began), pace.longest)
+
+    def update(self, changes: ColumnElement[bool] | None = None) -> None:
+        """Take in all the changed days, or those that meet a condition."""
+        self._note_due_days(true() if changes is None else changes)
         after = None
         while not self._context.stopping.is_set() and (after := self._redo_some(after)):
             pass
@@ -62,12 +92,13 @@ class Findings:
         self._current.refresh()
         return self._current.lexicon
 
-    def _note_due_days(self) -> None:
+    def _note_due_days(self, changes: ColumnElement[bool]) -> None:
         settings = self._context.settings
         edition = f"{settings.signals.model_dump_json()} {settings.clustered}"
         with self._store.read() as db:
             last = db.scalar(select(func.max(changed_days.c.seq))) or 0
-            changed = {day or UNDATED for day in db.scalars(select(changed_days.c.day).distinct())}
+            days = db.scalars(select(changed_days.c.day).where(changes).distinct())
+            changed = {day or UNDATED for day in days}
             same_settings = state.get(db, "settings") == edition
             if same_settings and not changed:
                 return
@@ -78,7 +109,7 @@ class Findings:
         with self._store.write() as db:
             mark = state.advance(db, "findings")
             upsert(db, due_days, [{"day": day, "mark": mark} for day in sorted(due)])
-            db.execute(changed_days.delete().where(changed_days.c.seq <= last))
+            db.execute(changed_days.delete().where(changed_days.c.seq <= last, changes))
             state.put(db, "settings", edition)
             if days := settings.privacy.retention_days:
                 expired = self._context.now().toordinal() - int(days)
