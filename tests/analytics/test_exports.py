@@ -10,12 +10,13 @@ from typer.testing import CliRunner
 
 from smokewatch.analytics.filters import Filters
 from smokewatch.analytics.upkeep import catch_up
+from smokewatch.archives.inputs import FileInput
 from smokewatch.errors import UserError
 from smokewatch.exports.formats import WRITERS
 from smokewatch.exports.tables import EXPORTS, Request, export
 from smokewatch.history.keeper import HistoryKeeper
 from smokewatch.records import Reject
-from smokewatch.store.sources import save_rejects
+from smokewatch.store.sources import begin_pass, save_rejects
 from smokewatch_services.cli import app
 from smokewatch_services.cli.commands.export import What
 from tests.analytics.streams import claim, day, posts, steady
@@ -123,3 +124,39 @@ def test_the_commands(make_context, tmp_path):
         run("export counts --source x")
     with pytest.raises(UserError, match="--by"):
         run("export posts --by topic")
+
+
+def test_names_may_be_typed_as_a_page_shows_them():
+    typed = Filters.parse({"category": "Other drug", "product": "Vape", "topic": "Elf Bar"})
+    assert typed.labels == ["category:other_drug", "product:vape", "topic:elf-bar"]
+
+
+def test_a_slip_in_a_command_is_named_and_writes_nothing(make_context, tmp_path):
+    context = fill(make_context())
+    archive = tmp_path / "posts.csv"
+    archive.write_bytes(b"text\nmy only copy\n")
+    with context.store.write() as db:
+        begin_pass(db, "posts.csv", None, FileInput(archive).fingerprint)
+
+    def run(command, folder=context.settings.data_dir):
+        arguments = [*command.split(), "--data-dir", str(folder)]
+        return CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
+
+    for command, message in {
+        "export counts -o counts.xlsx": r"\.csv",
+        "report -o report.pdf": r"\.html",
+        "export posts -o posts.csv": "is an archive",
+        "export posts -o missing/posts.csv": "cannot be written",
+        "export posts --series product:hooka": "No series",
+    }.items():
+        with pytest.raises(UserError, match=message):
+            run(command)
+    with pytest.raises(UserError, match="--data-dir"):
+        run("topics add new zorbix", "mistyped")
+    assert list(tmp_path.iterdir()) == [archive]
+    assert archive.read_bytes() == b"text\nmy only copy\n"
+
+    for series in ("product:hookah", "claim:vaping/CAUSE/cough"):
+        assert len(json_lines(run(f"export posts --series {series}"))) == 9
+    for _ in range(2):  # an earlier export may be replaced
+        run("export counts -o counts.csv")

@@ -11,7 +11,7 @@ from smokewatch.analytics import text_index
 from smokewatch.analytics.days import UNDATED, shift
 from smokewatch.analytics.entries import Standing, ids_between
 from smokewatch.analytics.query import Every, Query, tagged
-from smokewatch.analytics.topics import topics
+from smokewatch.analytics.topics import plain_name, topics
 from smokewatch.errors import UserError, describe
 from smokewatch.labels import Category, Product
 from smokewatch.store import sources
@@ -34,8 +34,13 @@ class Filters(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _drop_blanks(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+    def _as_typed(cls, values: Mapping[str, Any]) -> dict[str, Any]:
         given = {name: value for name, value in values.items() if value not in ("", None)}
+        for name in ("category", "product"):
+            if isinstance(text := given.get(name), str):
+                given[name] = "_".join(text.lower().split())
+        if isinstance(text := given.get("topic"), str):
+            given["topic"] = plain_name(text)
         for name in ("start", "end"):
             # Left to itself, pydantic would read a row of digits as a Unix time.
             if isinstance(text := given.get(name), str):

@@ -1,5 +1,6 @@
 """Finding posts, within what the viewer may read."""
 
+import re
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
@@ -10,10 +11,14 @@ from smokewatch.analytics.entries import PUBLIC, ids_between
 from smokewatch.analytics.filters import Filters, found
 from smokewatch.analytics.query import parse, tagged
 from smokewatch.analytics.text_index import newest
+from smokewatch.analytics.topics import topics
+from smokewatch.errors import UserError
+from smokewatch.labels import CATEGORIES, PRODUCTS
 from smokewatch.store.analytics_schema import entries
 from smokewatch.store.schema import posts
 
 MODERATORS_ONLY = frozenset({"severity", "author", "passage"})
+_OPEN_SERIES = re.compile(r"claim:.+/[A-Z]+/.+|message:[0-9a-f]+")
 
 
 @dataclass(frozen=True)
@@ -46,8 +51,15 @@ def selection(
 ) -> Select[Any]:
     """The ids of the entries that a search finds."""
     wanted = [parse(query)] if query.strip() else []
+    if series and series not in _series(db) and not _OPEN_SERIES.fullmatch(series):
+        raise UserError("No series has this name. Copy one from the signals or the clusters.")
     labels = [*([series] if series else []), *([] if moderator else [PUBLIC])]
     return found(db, filters, [*wanted, *tagged(*labels)])
+
+
+def _series(db: Connection) -> list[str]:
+    kinds = {"category": CATEGORIES, "product": PRODUCTS, "topic": [t.name for t in topics(db)]}
+    return [f"{kind}:{name}" for kind, names in kinds.items() for name in names]
 
 
 def search(

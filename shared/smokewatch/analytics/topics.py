@@ -42,7 +42,7 @@ def topics(db: Connection) -> list[Topic]:
 
 def save(db: Connection, name: str, query: str) -> str:
     """Add or replace a topic, and return the name that it is kept under."""
-    name = _plain_name(name)
+    name = plain_name(name)
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,49}", name):
         raise UserError("A topic's name is up to 50 letters (a to z), digits and hyphens.")
     parse(query)
@@ -54,7 +54,7 @@ def save(db: Connection, name: str, query: str) -> str:
 
 
 def remove(db: Connection, name: str) -> None:
-    name = _plain_name(name)
+    name = plain_name(name)
     if not db.execute(saved_topics.delete().where(saved_topics.c.name == name)).rowcount:
         bundled = name in _bundled()
         raise UserError("A bundled topic stays." if bundled else "No saved topic has this name.")
@@ -66,7 +66,7 @@ def _changed(db: Connection) -> None:
     state.advance(db, "turn")  # and a batch tagged by the old topics is thrown away
 
 
-def _plain_name(name: str) -> str:
+def plain_name(name: str) -> str:
     return "-".join(name.lower().split())
 
 

@@ -41,15 +41,16 @@ def export(
     config: shared.Config = None,
 ) -> None:
     """Print what the monitor has stored, or the figures behind a chart."""
-    from contextlib import nullcontext
-
     from smokewatch.analytics.collection import source_health
     from smokewatch.analytics.filters import Filters
     from smokewatch.analytics.rollup import roll_up
     from smokewatch.errors import UserError
     from smokewatch.exports import tables
     from smokewatch.exports.formats import WRITERS
+    from smokewatch_services.cli.output import check_ending, writing
 
+    if not format:
+        check_ending(output, [*WRITERS, "ndjson", "json", "txt"])
     ending = output.suffix.lower().lstrip(".") if output else ""
     form = format or (ending if ending in WRITERS else "jsonl")
     if form == "parquet" and output is None and sys.stdout.isatty():
@@ -69,7 +70,7 @@ def export(
         roll_up(context.store, context.stopping)
     with context.store.read() as db:
         rows = tables.export(db, what, tables.Request(filters, context, moderator=True, **more))
-        with output.open("wb") if output else nullcontext(sys.stdout.buffer) as out:
+        with writing(db, output) as out:
             WRITERS[form](rows, out)
         if what in ("signals", "terms"):  # or no rows would read as no spikes
             for health in source_health(db, context):

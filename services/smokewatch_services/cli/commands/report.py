@@ -32,8 +32,10 @@ def report(
     from smokewatch.analytics.filters import Filters
     from smokewatch.analytics.rollup import roll_up
     from smokewatch.errors import UserError
+    from smokewatch_services.cli.output import check_ending, writing
     from smokewatch_services.web.dashboard.report import write_report
 
+    check_ending(output, ["html", "htm"])
     if output is None and sys.stdout.isatty():
         raise UserError("The report is a web page. Name a file, as in --output report.html.")
     labels = {"source": source, "category": category, "product": product, "topic": topic}
@@ -41,7 +43,5 @@ def report(
     context = shared.open_context(config, existing=True, data_dir=data_dir)
     roll_up(context.store, context.stopping)
     page = write_report(context, filters, step).encode()
-    if output:
-        output.write_bytes(page)
-    else:
-        sys.stdout.buffer.write(page)
+    with context.store.read() as db, writing(db, output) as out:
+        out.write(page)

@@ -39,7 +39,7 @@ def add(
     from smokewatch.analytics.filters import Filters
     from smokewatch.analytics.volume import span
 
-    context = shared.open_context(config, data_dir=data_dir)
+    context = shared.open_context(config, existing=True, data_dir=data_dir)
     with context.store.write() as db:
         name = stored.save(db, name, query)
     _apply(context)
