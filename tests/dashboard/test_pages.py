@@ -102,7 +102,13 @@ def test_undated_posts_are_counted_outside_the_charts(site, client):
     fill(site.context, classified(1, None, claims=[claim()]))
     assert "These posts have no dates" in get(client, "/")
     assert table(get(client, "/claims"), "claims") == {"Vaping said to cause cough": ["", "1"]}
+    assert table(get(client, "/"), "product-totals") == {"Vape": ["", "1"]}
     fill(site.context, classified(2))
+    page = get(client, "/", product="Vape")
+    assert '<option value="vape" selected>' in page
+    assert table(page, "category-totals") == {"Personal": ["", "2"]}
+    assert json_lines(get(client, link(page, "category-totals-jsonl")))[0]["posts"] == 2
+    assert "category-totals" not in get(client, "/", start=day(0))
     assert "1 post without a date is in no chart" in words(get(client, "/"))
 
 

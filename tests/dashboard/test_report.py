@@ -58,7 +58,9 @@ def test_accuracy_comes_from_the_models_folder(make_context, tmp_path):
 def test_undated_posts_can_be_reported_but_an_empty_period_cannot(make_context):
     context = make_context()
     fill(context, classified(1, None))
-    assert "1 post without a date" in words(write_report(context, Filters()))
+    report = write_report(context, Filters())
+    assert "1 post without a date" in words(report)
+    assert table(report, "category-totals") == {"Personal": ["", "1"]}
     fill(context, classified(2))
     with pytest.raises(UserError, match="Posts are dated 2 Mar 2026"):
         write_report(context, Filters.parse({"start": "2027-01-01"}))

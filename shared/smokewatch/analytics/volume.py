@@ -114,12 +114,14 @@ def totals(
     filters: Filters,
     by: Literal["category", "product", "source", "topic"] = "category",
 ) -> list[Total]:
-    """Of dated posts, so that they agree with the charts."""
+    """Largest first. Undated posts count unless a date is asked for."""
     query = select(c[by], func.sum(c.posts)).group_by(c[by])
     names = [topic.name for topic in topics(db)] if by == "topic" and not filters.topic else []
     parts = [filters.but(topic=name) for name in names] or [filters]
     rows = [
-        Total(*row) for part in parts for row in db.execute(query.where(*part.on(daily_counts)))
+        Total(*row)
+        for part in parts
+        for row in db.execute(query.where(*part.on(daily_counts, undated=True)))
     ]
     return sorted(rows, key=lambda row: (-row.posts, row.series))
 

@@ -104,6 +104,10 @@ class Figures:
     def seen(self) -> int:
         return sum({row.day: row.seen or 0 for row in self._by_category}.values())
 
+    def totals(self, by: Split) -> list[tuple[str, int]]:
+        rows = volume.totals(self.db, self.filters, by)
+        return [(wording.name(row.series), row.posts) for row in rows]
+
     def _volume(self, by: Split) -> list[volume.Volume]:
         line = self.timeline
         return volume.volume(self.db, line.filters, by, line.step) if line else []

@@ -28,7 +28,6 @@ def write_report(context: Context, filters: Filters, step: Step | None = None) -
             first, last = figures.held.first, figures.held.last
             held = f" Posts are dated {wording.days(first, last)}." if first and last else ""
             raise UserError(f"No post meets these filters, so there is nothing to report.{held}")
-        dated = figures.timeline.filters if figures.timeline else filters
         return templates.get_template("dashboard/report.html").render(
             view=None,
             now=context.now(),
@@ -38,7 +37,7 @@ def write_report(context: Context, filters: Filters, step: Step | None = None) -
             by_category=figures.over_time("category", "count"),
             rate=figures.over_time("category", "rate"),
             by_product=figures.over_time("product", "count"),
-            topics=volume.totals(db, dated, "topic"),
+            topics=[(row.series, row.posts) for row in volume.totals(db, filters, "topic")],
             topic=next((one for one in topics(db) if one.name == filters.topic), None),
             claims=figures.claims(),
             quitting=figures.quitting(SMALLEST_GROUP),

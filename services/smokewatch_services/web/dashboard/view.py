@@ -78,6 +78,7 @@ def show(
         try:
             filters = Filters.parse(view.filters)
             filters.check(db)
+            view.filters |= dict(label.split(":", 1) for label in filters.labels)  # as spelt here
             figures = Figures(db, context, filters, step)
             values |= {**read(figures), "figures": figures}
         except UserError as error:
