@@ -64,6 +64,7 @@ class Findings:
 
         A live source changes today all the time, and an old day whenever a post is deleted or
         comes late. Each old day is in the history of many others, which must be redone with it.
+        The first call leaves nothing out, which `forget` relies on.
         """
         c, now = changed_days.c, self._context.now
         with self._store.read() as db:
@@ -97,8 +98,8 @@ class Findings:
         edition = f"{settings.signals.model_dump_json()} {settings.clustered}"
         with self._store.read() as db:
             last = db.scalar(select(func.max(changed_days.c.seq))) or 0
-            days = db.scalars(select(changed_days.c.day).where(changes).distinct())
-            changed = {day or UNDATED for day in days}
+            marked = db.scalars(select(changed_days.c.day).where(changes).distinct())
+            changed = {day or UNDATED for day in marked}
             same_settings = state.get(db, "settings") == edition
             if same_settings and not changed:
                 return

@@ -62,8 +62,9 @@ def remove(name: Name, data_dir: shared.DataDir = None, config: shared.Config = 
 
 def _apply(context: "Context") -> None:
     from smokewatch.analytics.rollup import roll_up
-    from smokewatch.analytics.upkeep import Findings
+    from smokewatch.analytics.upkeep import catch_up
 
-    roll_up(context.store, context.stopping)
-    if not context.settings.database_url:  # there, the signals worker does this within seconds
-        Findings(context).update()
+    if context.settings.database_url:  # there, the signals worker does the rest
+        roll_up(context.store, context.stopping)
+    else:
+        catch_up(context)
