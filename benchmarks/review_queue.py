@@ -32,8 +32,7 @@ INSERT INTO alerts (id, kind, severity, reason, created_at, raised_at, source, p
     author, live, withdrawn)
 SELECT lower(hex(randomblob(16))), 'severity', severity, 'A post needs an urgent look.',
     created_at, received_at, source, key, id, author, live, 0 FROM posts WHERE seq % 10 = 0;
-INSERT INTO reviews (alert_id, post_key, state, moderator, at)
-SELECT id, post_key, 'resolved', 'moderator', raised_at FROM alerts WHERE id < '8'
+UPDATE alerts SET state = 'resolved', state_by = 'moderator', state_at = raised_at WHERE id < '8'
 """
 
 
