@@ -2,12 +2,12 @@ import threading
 from contextlib import closing
 
 import pytest
-from kafka import KafkaProducer, TopicPartition
+from kafka import KafkaProducer, TopicPartition, errors
 from kafka.admin import ConfigResource
 from prometheus_client import REGISTRY
 from pydantic import SecretStr
 
-from smokewatch.bus import clients, doctor, wire
+from smokewatch.bus import clients, doctor, publisher, wire
 from smokewatch.bus.clients import open_client
 from smokewatch.bus.reader import Reader
 from smokewatch.bus.throttle import Throttle
@@ -15,10 +15,12 @@ from smokewatch.bus.topics import ensure_topics, misconfigured
 from smokewatch.errors import Unavailable, UserError
 from smokewatch.events import Post, Topic
 from smokewatch.settings.cluster import KafkaSettings
+from smokewatch.settings.root import Settings
+from smokewatch.work import Context
 from smokewatch_services.runner.cluster import connected
 from tests.servers.base import free_port, wait_for
 from tests.servers.kafka import PASSWORD, USER
-from tests.support import START
+from tests.support import SECRET_KEY, START
 
 
 def offsets(reader):
@@ -142,8 +144,55 @@ def test_tls_and_a_login(cluster, kafka, monkeypatch):
     assert not finding.ok
     assert "kafka.tls_ca" in finding.detail
     monkeypatch.setattr(clients, "CONNECT_SECONDS", 1)
-    with pytest.raises(Unavailable):
+    with pytest.raises(UserError, match=r"kafka\.tls_ca"):
         ensure_topics(untrusting)
+
+
+def test_a_fault_that_no_wait_cures_is_named_and_not_waited_for(cluster, monkeypatch):
+    with pytest.raises(UserError, match="Unrecognized configs"):
+        open_client(KafkaProducer, cluster.settings, no_such_option=1)
+
+    with cluster.admin() as admin:
+        compacted = {"cleanup.policy": "compact"}
+        admin.alter_configs([ConfigResource("topic", cluster.prefix + Topic.SEEN, compacted)])
+        wait_for(lambda: misconfigured(admin, cluster.settings, [Topic.SEEN]))
+    with pytest.raises(UserError, match="InvalidRecordError"):
+        wait_for(lambda: cluster.write(Topic.SEEN, [b"it has no key"]))
+
+    cluster.write(Topic.ALERTS, [b"compressed " * 100])
+    cluster.publisher.close()
+    monkeypatch.setitem(KafkaProducer._COMPRESSORS, "zstd", (lambda: False, 0))
+    monkeypatch.setattr("kafka.codec.has_zstd", lambda: False)
+    with pytest.raises(UserError, match="zstd"):
+        cluster.write(Topic.ALERTS, [b"not sent"])
+    with pytest.raises(UserError, match="zstd"):
+        list(doctor.check(cluster.settings))
+    with (
+        closing(Reader(cluster.settings, "notify", [Topic.ALERTS])) as reader,
+        pytest.raises(UserError, match="zstd"),
+    ):
+        wait_for(reader.poll)
+
+
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [
+        (errors.KafkaTimeoutError(), "Kafka is unavailable"),
+        (errors.UnknownMemberIdError(), "Kafka is unavailable"),
+        (ConnectionResetError(), "Kafka is unavailable"),
+        (KeyError("my vape"), "Kafka's client failed: KeyError in"),
+    ],
+)
+def test_a_fault_that_may_pass_is_waited_for(error, message):
+    with pytest.raises(Unavailable, match=message) as caught, clients.outages():
+        raise error
+    assert "vape" not in str(caught.value)
+
+
+@pytest.mark.parametrize("address", ["kafka", "kafka:0", "kafka:90920", "PLAINTEXT://kafka:9092"])
+def test_an_address_that_can_never_answer_is_refused(address):
+    with pytest.raises(ValueError, match="as in kafka:9092"):
+        KafkaSettings(servers=address)
 
 
 def test_a_failed_connection_leaves_no_thread_behind(monkeypatch):
@@ -152,3 +201,21 @@ def test_a_failed_connection_leaves_no_thread_behind(monkeypatch):
     with pytest.raises(Unavailable):
         ensure_topics(KafkaSettings(servers=f"127.0.0.1:{free_port()}"))
     assert set(threading.enumerate()) <= before
+
+
+def test_an_impatient_sender_learns_of_an_outage_without_queueing(monkeypatch):
+    attempts = []
+    monkeypatch.setattr(clients, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(publisher, "RETRY_SECONDS", 600)
+    monkeypatch.setattr(
+        publisher, "ensure_topics", lambda s: ensure_topics(attempts.append(s) or s)
+    )
+    nowhere = f"127.0.0.1:{free_port()}"
+    servers = {"kafka": {"servers": nowhere}, "database_url": f"postgresql://{nowhere}/db"}
+    context = Context(Settings(secret_key=SECRET_KEY, **servers))
+    fields = {"source": "api", "platform": "plain", "text": "vape", "received_at": START}
+    with connected(context, patient=False):
+        for name in "abc":
+            with pytest.raises(Unavailable):
+                context.send([(Topic.RAW, Post(key=name, id=name, live=True, **fields))])
+    assert len(attempts) == 1

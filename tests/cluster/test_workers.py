@@ -3,6 +3,7 @@ import os
 import random
 from contextlib import closing
 
+import httpx2
 import pytest
 from kafka import KafkaProducer
 
@@ -119,6 +120,22 @@ def test_a_dead_letter_is_replayed_once(cluster):
     assert cluster.run("dead-letters", "replay").stdout == "Replayed 1 to posts.classified.\n"
     assert cluster.run("dead-letters", "replay").stdout == "There is nothing to replay.\n"
     assert cluster.read(Topic.CLASSIFIED) == [json.loads(post)]
+
+
+def test_the_api_refuses_posts_while_kafka_is_down_and_does_not_hang(cluster):
+    port = free_port()
+    token = cluster.run("tokens", "add", "you", "--role", "moderator").stdout.strip()
+    cluster.start(
+        "web", SMOKEWATCH_WEB__PORT=str(port), SMOKEWATCH_KAFKA__SERVERS=f"127.0.0.1:{free_port()}"
+    ).ready()
+    answer = httpx2.post(
+        f"http://127.0.0.1:{port}/api/posts",
+        json={"posts": [{"text": "my vape"}]},
+        headers={"Authorization": f"Bearer {token}"},
+        timeout=120,
+        trust_env=False,
+    )
+    assert answer.status_code == 503
 
 
 def test_a_worker_with_another_key_does_not_start(cluster):

@@ -21,8 +21,8 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def connected(context: Context) -> Iterator[Publisher]:
-    """Make `context.send` publish to Kafka."""
+def connected(context: Context, *, patient: bool = True) -> Iterator[Publisher]:
+    """Make `context.send` publish to Kafka. Unless `patient`, an outage is raised to the caller."""
 
     def send(messages: Sequence[Message]) -> None:
         if any(isinstance(event, Post) and not event.live for _, event in messages):
@@ -30,12 +30,16 @@ def connected(context: Context) -> Iterator[Publisher]:
                 throttle.wait_for_room()
                 publisher.send(some)
         else:
-            publisher.send(messages)
+            publisher.send(messages, None if patient else _give_up)
         count_alerts(messages)
 
     with closing(Publisher(context)) as publisher, closing(Throttle(context)) as throttle:
         context.send = send
         yield publisher
+
+
+def _give_up() -> None:
+    raise Unavailable("Kafka is unavailable.")
 
 
 def run_worker(context: Context, name: str, sources: Sequence[str] = ()) -> None:
@@ -52,7 +56,8 @@ def run_worker(context: Context, name: str, sources: Sequence[str] = ()) -> None
     with (
         closing(context.store),
         health.served(context, checks, health.WORKER_PORTS),
-        connected(context) as publisher,
+        # Requests that waited for Kafka would use up the threads that serve the review queue.
+        connected(context, patient=name != "web") as publisher,
     ):
         try:
             # A wrong key stops start-up, but an outage must not keep a crisis waiting.

@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any
 
-from kafka import KafkaAdminClient, TopicPartition
+from kafka import TopicPartition
 
 from smokewatch import metrics, pulse
-from smokewatch.bus.clients import open_client, outages
-from smokewatch.bus.lag import unread
+from smokewatch.bus.lag import Admin, unread
 from smokewatch.bus.reader import Reader
 from smokewatch.bus.topics import ensure_topics
 from smokewatch.bus.wire import Incoming
@@ -63,10 +62,9 @@ class Watch:
     """Asks Kafka for the loops' lag from a thread of its own, which also shows that it is up."""
 
     def __init__(self, context: Context, loops: Sequence[Loop]) -> None:
-        self._settings = context.settings.kafka
+        self._prefix = context.settings.kafka.prefix
         self._loops = loops
-        self._admin: Any = None
-        self._configured = False
+        self._admin = Admin(context.settings.kafka, reconfigure=True)
         self._fault: str | None = "Connecting to Kafka."
         self.job = Job("lag", WATCH_SECONDS, self._look, leased=False)
 
@@ -76,25 +74,18 @@ class Watch:
 
     def _look(self) -> None:
         try:
-            if self._admin is None:
-                ensure_topics(self._settings, reconfigure=not self._configured)
-                self._configured = True
-                self._admin = open_client(KafkaAdminClient, self._settings)
-            with outages():
-                self._admin.describe_cluster()
+            with self._admin.client() as admin:
+                admin.describe_cluster()
                 for loop in self._loops:
-                    self._measure(loop)
+                    self._measure(admin, loop)
             self._fault = None
         except Unavailable as outage:
-            self._fault, admin, self._admin = str(outage), self._admin, None
-            if admin:
-                with suppress(Unavailable), outages():
-                    admin.close()
+            self._fault = str(outage)
             raise
 
-    def _measure(self, loop: Loop) -> None:
-        prefix = self._settings.prefix
-        behind = unread(self._admin, prefix + loop.group, loop.assigned)
+    def _measure(self, admin: Any, loop: Loop) -> None:
+        prefix = self._prefix
+        behind = unread(admin, prefix + loop.group, loop.assigned)
         for topic in loop.topics:
             lag = sum(len(offsets) for p, offsets in behind.items() if p.topic == prefix + topic)
             metrics.CONSUMER_LAG.labels(loop.group, topic).set(lag)

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from smokewatch.events import EVENT, DeadLetter, Event, Message, PostFields, Topic
+from smokewatch.bus import by_topic
+from smokewatch.events import EVENT, DeadLetter, Message, PostFields, Topic
 from smokewatch.records import Reject
 from smokewatch.store.sources import save_rejects
 from smokewatch.work import Context, Worker
@@ -17,14 +18,12 @@ class DirectBus:
 
     def send(self, messages: Sequence[Message]) -> None:
         count_alerts(messages)
-        by_topic: dict[Topic, list[Event]] = {}
-        for topic, event in messages:
-            by_topic.setdefault(topic, []).append(event)
-        for topic, events in by_topic.items():
+        batches = by_topic(messages)
+        for topic, events in batches.items():
             for name, worker in self._workers.items():
                 if worker.stage and topic in worker.inputs:
                     self.send(call_stage(self._context, name, worker.stage, topic, events))
-        for letter in by_topic.get(Topic.DEAD_LETTERS, ()):
+        for letter in batches.get(Topic.DEAD_LETTERS, ()):
             assert isinstance(letter, DeadLetter)
             self._keep(letter)
 

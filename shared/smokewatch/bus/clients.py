@@ -11,11 +11,24 @@ from kafka.net.compat import KafkaNetClient
 from kafka.net.manager import KafkaConnectionManager
 from kafka.net.selector import NetworkSelector
 
-from smokewatch.errors import Unavailable, UserError
+from smokewatch.errors import Unavailable, UserError, where
 from smokewatch.settings.cluster import KafkaSettings
 
 CONNECT_SECONDS = 8
 REQUEST_SECONDS = 10
+
+# No wait cures these. `retriable` cannot tell: a rebalance's errors lack it too, and soon pass.
+LASTING = (
+    errors.InvalidGroupIdError,
+    errors.InvalidRecordError,
+    errors.InvalidTopicError,
+    errors.KafkaConfigurationError,
+    errors.PolicyViolationError,
+    errors.UnsupportedCodecError,
+    errors.UnsupportedCompressionTypeError,
+    errors.UnsupportedForMessageFormatError,
+    errors.UnsupportedVersionError,
+)
 
 # It logs every failed attempt, several times a second. Callers report an outage once a wait.
 logging.getLogger("kafka").setLevel(logging.CRITICAL)
@@ -58,17 +71,30 @@ def open_client(kind: Any, settings: KafkaSettings, *topics: str, **options: Any
                 kafka_client=network,
                 **options,
             )
-        except Exception:
+        except Exception as error:
             for client in opened:
                 client.close()  # or each attempt would leave a thread and its sockets behind
-            if not failures:
-                raise
-            if not isinstance(failures[0], errors.KafkaConnectionError):
-                raise failures[0] from None
-            # A broker that refuses a login hangs up, often before its answer has been read.
-            refused = settings.sasl_mechanism and "disconnected" in str(failures[0])
-            hint = ". Check kafka.username, password and sasl_mechanism" if refused else ""
-            raise Unavailable(f"Kafka is unavailable: {failures[0]}{hint}") from None
+            # How the constructors refuse a value, a broker's version or a missing codec.
+            if isinstance(error, ValueError | TypeError | RuntimeError | ImportError):
+                raise UserError(f"Kafka's client cannot start: {error}") from None
+            if failures and not isinstance(error, LASTING):
+                raise _explained(failures[0]) from None
+            raise
+
+
+def _explained(failure: Exception) -> Exception:
+    """kafka-python keeps a connection's cause only as text."""
+    if not isinstance(failure, errors.KafkaConnectionError):
+        return failure
+    if "CERTIFICATE_VERIFY_FAILED" in str(failure):
+        return UserError(f"Kafka's certificate is not trusted. Check kafka.tls_ca. {failure}")
+    # A broker hangs up on a wrong login or protocol, but also when it stops.
+    hint = ""
+    if "Handshake failed" in str(failure):
+        hint = ". Check kafka.tls and kafka.tls_certificate"
+    elif "disconnected" in str(failure):
+        hint = ". Check kafka.username, password, sasl_mechanism and tls"
+    return Unavailable(f"Kafka is unavailable: {failure}{hint}")
 
 
 @contextmanager
@@ -89,8 +115,12 @@ def outages() -> Iterator[None]:
         ) from None
     except errors.InvalidSessionTimeoutError:
         raise UserError("The brokers do not allow this kafka.session_seconds.") from None
-    except Exception as error:
+    except LASTING as error:
+        raise UserError(f"Kafka cannot be used as it is set up: {error}") from None
+    except (errors.KafkaError, OSError) as error:
         raise Unavailable(f"Kafka is unavailable: {type(error).__name__}") from error
+    except Exception as error:
+        raise Unavailable(f"Kafka's client failed: {where(error)}") from error
 
 
 def tls_context(settings: KafkaSettings) -> ssl.SSLContext:

@@ -8,7 +8,8 @@ from typing import Any
 from kafka import KafkaAdminClient
 
 from smokewatch.bus.clients import open_client, outages, tls_context
-from smokewatch.bus.lag import partitions_of, unread
+from smokewatch.bus.lag import backlog, readers
+from smokewatch.bus.publisher import open_producer
 from smokewatch.bus.topics import existing, misconfigured
 from smokewatch.checks import Finding
 from smokewatch.events import Topic
@@ -39,6 +40,7 @@ def check(settings: KafkaSettings) -> Iterator[Finding]:
             yield Finding("Kafka", False, f"kafka.replication is more than the brokers: {brokers}")
         else:
             yield Finding("Kafka", True, f"brokers: {brokers}")
+        open_producer(settings).close()  # it needs more of the installation and the brokers
         topics = existing(admin, settings)
         later = "" if len(topics) == len(Topic) else "; a worker creates the rest when it starts"
         yield Finding("topics", True, f"{len(topics)} of {len(Topic)} exist{later}")
@@ -61,7 +63,7 @@ def _reach(settings: KafkaSettings, server: str) -> str | None:
         return f"its certificate is not trusted ({error.verify_message}); see kafka.tls_ca"
     except (ssl.SSLError, ConnectionResetError):
         return "it refused TLS on this port; see kafka.tls and kafka.tls_certificate"
-    except (OSError, OverflowError, UnicodeError) as error:
+    except (OSError, UnicodeError) as error:
         return f"cannot connect ({error}); start it, or correct kafka.servers"
     return None
 
@@ -70,11 +72,8 @@ def _groups(admin: Any, settings: KafkaSettings, topics: list[Topic]) -> Iterato
     for (group, topic), worker in READERS.items():
         if topic not in topics:
             continue
-        group_id = settings.prefix + group
-        behind = unread(admin, group_id, partitions_of(admin, [settings.prefix + topic]))
-        lag = sum(map(len, behind.values()))
-        members = len(admin.describe_groups([group_id])[group_id]["members"])
-        unattended = bool(lag and not members)
-        advice = f"; start `smokewatch worker {worker}`" if unattended else ""
+        lag = backlog(admin, settings.prefix, group, topic)
+        members = readers(admin, settings.prefix, group)
+        advice = "" if members else f"; start `smokewatch worker {worker}`"
         detail = f"readers: {members}, waiting: {lag:,}{advice}"
-        yield Finding(f"topic {settings.prefix}{topic}", not unattended, detail)
+        yield Finding(f"topic {settings.prefix}{topic}", bool(members or not lag), detail)

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -9,17 +10,36 @@ from typing import Any
 
 from kafka import KafkaProducer, errors
 
-from smokewatch.bus import wire
+from smokewatch.bus import by_topic, wire
 from smokewatch.bus.clients import REQUEST_SECONDS, open_client, outages
 from smokewatch.bus.topics import ensure_topics
 from smokewatch.errors import Unavailable, UserError
-from smokewatch.events import Event, Message, Topic
+from smokewatch.events import Message, Topic
+from smokewatch.settings.cluster import KafkaSettings
 from smokewatch.work import Context
 
 log = logging.getLogger(__name__)
 
+RETRY_SECONDS = 1
+
 Waiting = Callable[[], None] | None
 TOO_LARGE = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
+
+
+def open_producer(settings: KafkaSettings) -> Any:
+    return open_client(
+        KafkaProducer,
+        settings,
+        enable_idempotence=True,
+        acks="all",
+        compression_type="zstd",
+        linger_ms=2,
+        batch_size=2**18,
+        max_request_size=wire.MAX_MESSAGE_BYTES,
+        max_block_ms=REQUEST_SECONDS * 1000,
+        allow_auto_create_topics=False,
+        metrics_enabled=False,
+    )
 
 
 class Publisher:
@@ -30,13 +50,11 @@ class Publisher:
         self._settings = context.settings.kafka
         self._producer: Any = None
         self._lock = threading.Lock()
+        self._outage, self._retry_at = "", 0.0
 
     def send(self, messages: Sequence[Message], waiting: Waiting = None) -> None:
         """One topic after another, so that an alert is out before anything can withdraw it."""
-        by_topic: dict[Topic, list[Event]] = {}
-        for topic, event in messages:
-            by_topic.setdefault(topic, []).append(event)
-        for topic, events in by_topic.items():
+        for topic, events in by_topic(messages).items():
             self._deliver(topic, partial(wire.encode, topic, events), waiting)
 
     def send_records(
@@ -56,8 +74,8 @@ class Publisher:
                 with outages():
                     partitions = len(producer.partitions_for(name))
                 return _produce(producer, name, encode(partitions))
-            except Unavailable:
-                # All is sent again, in order, by a producer that holds no half-sent batches.
+            except (Unavailable, UserError):
+                # The next try needs a producer that holds no half-sent batch and no old error.
                 self._discard(producer)
                 raise
 
@@ -73,20 +91,15 @@ class Publisher:
     def _connect(self) -> Any:
         with self._lock:
             if self._producer is None:
-                ensure_topics(self._settings)
-                self._producer = open_client(
-                    KafkaProducer,
-                    self._settings,
-                    enable_idempotence=True,
-                    acks="all",
-                    compression_type="zstd",
-                    linger_ms=2,
-                    batch_size=2**18,
-                    max_request_size=wire.MAX_MESSAGE_BYTES,
-                    max_block_ms=REQUEST_SECONDS * 1000,
-                    allow_auto_create_topics=False,
-                    metrics_enabled=False,
-                )
+                # The threads that queued behind a failed attempt do not each make their own.
+                if time.monotonic() < self._retry_at:
+                    raise Unavailable(self._outage)
+                try:
+                    ensure_topics(self._settings)
+                    self._producer = open_producer(self._settings)
+                except Unavailable as outage:
+                    self._outage, self._retry_at = str(outage), time.monotonic() + RETRY_SECONDS
+                    raise
             return self._producer
 
     def _discard(self, producer: Any) -> None:

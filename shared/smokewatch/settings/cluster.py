@@ -1,12 +1,21 @@
 """[kafka] and [redis]: the servers that separate workers share."""
 
+import re
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, FilePath, SecretStr, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, FilePath, SecretStr, model_validator
 
 from smokewatch.settings.base import Section, Several
 
-Address = Annotated[str, StringConstraints(pattern=r"^(\[[0-9A-Fa-f:.]+\]|[\w.-]+):\d{1,5}$")]
+
+def _host_and_port(address: str) -> str:
+    found = re.fullmatch(r"(?:\[[0-9A-Fa-f:.]+\]|[\w.-]+):([0-9]{1,5})", address)
+    if not (found and 0 < int(found[1]) < 2**16):
+        raise ValueError("must be a host and a port, as in kafka:9092")
+    return address
+
+
+Address = Annotated[str, AfterValidator(_host_and_port)]
 
 
 class KafkaSettings(Section):

@@ -12,7 +12,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import Receive, Scope, Send
 
 from smokewatch import metrics, serving
-from smokewatch.errors import Unavailable
+from smokewatch.errors import Unavailable, UserError
 from smokewatch.work import Context
 
 log = logging.getLogger(__name__)
@@ -45,7 +45,8 @@ class Listener:
             status, message = await self._answer(Request(scope, receive))
         except (TimeoutError, ClientDisconnect):
             status, message = 408, "The body did not arrive."
-        except Unavailable:
+        except (Unavailable, UserError) as fault:
+            log.error("discourse: a webhook's post is not safe. %s", fault)
             status, message = 503, "The post could not be stored. Send it again."
         except Exception as error:
             # uvicorn would log the message, which may quote the post.
