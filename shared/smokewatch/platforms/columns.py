@@ -14,7 +14,7 @@ TEXT = (
     *("tweet_text", "tweet", "raw_content", "content", "body selftext", "post_text"),
     *("comment_text", "comment_body", "tweet_content", "post_content", "post_body"),
     *("message_text", "message", "post", "comment", "caption", "tweets", "posts", "comments"),
-    "title",
+    *("raw", "title"),
 )
 ID = "id_str tweet_id status_id id post_id comment_id message_id"
 AUTHOR = (
@@ -31,7 +31,7 @@ URL = "permalink tweet_url status_url post_url link url"
 
 _X_COUNTS = "retweet_count retweets is_retweet retweeted_status public_metrics_retweet_count"
 
-Export = Literal["twarc-csv", "4cat", "dmi-tcat", "x", "reddit"]
+Export = Literal["twarc-csv", "4cat", "dmi-tcat", "x", "reddit", "discourse"]
 
 
 @dataclass(frozen=True)
@@ -97,6 +97,8 @@ def find_columns(names: tuple[str, ...], choice: ColumnChoice) -> Columns:
         export = "dmi-tcat"
     elif every("subreddit"):
         export = "reddit"
+    elif every("raw") and every("post_number topic_id"):
+        export = "discourse"
     elif every(_X_COUNTS):
         export = "4cat" if len(every("thread_id body")) == 2 else "x"
 
@@ -110,7 +112,9 @@ def find_columns(names: tuple[str, ...], choice: ColumnChoice) -> Columns:
         joined = export == "reddit" or bool(set(text) & set(every("body selftext")))
         title = first("title subject") if joined else None
 
-    id, author = first(ID, choice.id_column), first(AUTHOR, choice.author_column)
+    id = first(ID, choice.id_column)
+    # A forum's live posts go by the name, and `forget` must find both.
+    author = first(f"username {AUTHOR}" if export == "discourse" else AUTHOR, choice.author_column)
     # DMI-TCAT's `created_at` is in its server's zone; `time` is Unix time.
     time = first(f"time {TIME}" if export == "dmi-tcat" else TIME, choice.time_column)
     return Columns(

@@ -1,4 +1,4 @@
-"""Rows that a tool exported from X or Reddit: they keep their platform's keys and policy."""
+"""Rows that a tool exported from a platform: they keep its policy and, if they can, its keys."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -30,6 +30,8 @@ class Origin(NamedTuple):
 def origin_of(row: Mapping[str, Any], columns: Columns, exact_ids: bool) -> Origin:
     id = name_of(row.get(columns.id or ""))
     url = name_of(row.get(columns.url or ""))
+    if columns.export == "discourse":  # its keys hold the forum's address, which a row lacks
+        return Origin("discourse", id, url=url)
     if columns.export == "reddit" or (url and not columns.export and _REDDIT_LINK.match(url)):
         is_comment = not any(row.get(name or "") for name in _titles(columns))
         key = reddit.key(id, is_comment) if id and _REDDIT_ID.fullmatch(id) else None
