@@ -1,8 +1,10 @@
 """Every Prometheus metric. Labels come from fixed sets: never a file name, an author or text."""
 
-from prometheus_client import Counter, Gauge, Histogram
+from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
 from smokewatch.events import PostFields
+
+disable_created_metrics()  # type: ignore[no-untyped-call]  # a second series for every counter
 
 SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600)
 

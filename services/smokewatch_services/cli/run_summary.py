@@ -43,10 +43,10 @@ class RunSummary:
             for label, value in _lines(source):
                 echo(f"  {label:<11}{value}")
         detail = ", ".join(f"{number:,} {kind}" for kind, number in kinds.items())
-        raised = f"{totals['alerts']:,} new alerts" + (f" ({detail})" if detail else "")
+        raised = _counted(totals["alerts"], "new alert") + (f" ({detail})" if detail else "")
         if self._context.settings.clustered:
             raised = "the cluster's workers take it from here"
-        echo(f"{totals['read']:,} posts in {totals['seconds']:.1f} s; {raised}.")
+        echo(f"{_counted(totals['read'], 'post')} in {totals['seconds']:.1f} s; {raised}.")
         if totals["rejected"]:
             echo(f"`smokewatch export dead-letters` lists the {totals['rejected']:,} rejected.")
 
@@ -59,6 +59,10 @@ class RunSummary:
         )
         with self._context.store.read() as db:
             return dict(db.execute(query).all())
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _lines(source: SourceSummary) -> Iterator[tuple[str, str]]:

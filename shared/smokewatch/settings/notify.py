@@ -59,7 +59,10 @@ class ChannelSettings(Section):
         if self.service != "apprise" and not re.match(r"https?://[^/\s]+\S*$", url):
             raise ValueError("url must be an http(s) address")
         if self.service == "webhook" and self.secret is None:
-            raise ValueError("a webhook needs a secret to sign its requests with")
+            raise ValueError(
+                "your own webhook needs a secret; for a chat service that takes Slack's format, "
+                'set type = "slack"'
+            )
         return self
 
 
