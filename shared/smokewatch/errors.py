@@ -16,7 +16,9 @@ class Unavailable(Exception):
 def describe(error: ValidationError) -> str:
     """Say what is wrong without quoting the value, which may be a post or a secret."""
     return "; ".join(
-        ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))
+        ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]])).replace(
+            "Value error, ", ""
+        )
         for fault in error.errors()
         if fault["type"] != "default_factory_not_called"  # only an echo of another fault
     )

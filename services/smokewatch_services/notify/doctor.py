@@ -13,7 +13,9 @@ def check(context: Context, send_test: bool) -> Iterator[Finding]:
     settings = context.settings
     channels = settings.notify.channels
     if not channels:
-        yield Finding("channels", True, "none is set, so alerts appear only in the review queue")
+        embedded = "none is set, so alerts appear only in the review queue"
+        clustered = "none is set here; run doctor where `notify` runs"
+        yield Finding("channels", True, clustered if settings.clustered else embedded)
     elif not any("severity" in c.kinds and not c.backup for c in channels.values()):
         yield Finding("channels", False, "none gets urgent posts; add `severity` to one's kinds")
     for name, channel in channels.items():

@@ -61,7 +61,7 @@ class Filters(BaseModel):
         try:
             return cls.model_validate(dict(values))
         except ValidationError as error:
-            reason = describe(error).replace("Value error, ", "")
+            reason = describe(error)
             raise UserError(f"Invalid filter: {reason}.") from None
 
     def check(self, db: Connection) -> None:
