@@ -48,7 +48,8 @@ def carry_out(context: Context, plan: Plan) -> None:
 
     if archives and context.store.exists and not context.settings.clustered:
         Upkeep(context).run()  # after an upgrade, corrections are replayed before any post is read
-    with open_monitor(context, names, probes=True) as monitor:
+    # A source waits out an outage of Kafka. A request to the API is better refused.
+    with open_monitor(context, names, probes=True, patient=bool(plan.sources)) as monitor:
         lexicon = CurrentLexicon(context)
         # Built before any file is read, so that a taken port or a missing token shows at once.
         extra = [workers.build("web", context)] if plan.serve else []

@@ -43,7 +43,7 @@ class Monitor:
 
 @contextmanager
 def open_monitor(
-    context: Context, names: Iterable[str], *, probes: bool = False
+    context: Context, names: Iterable[str], *, probes: bool = False, patient: bool = True
 ) -> Iterator[Monitor]:
     """Connects `context.send`. With cluster settings, its workers stand in for `names`."""
     with closing(context.store), ExitStack() as stack:
@@ -53,7 +53,7 @@ def open_monitor(
         if context.settings.clustered:
             from smokewatch_services.runner.cluster import connected
 
-            stack.enter_context(connected(context))
+            stack.enter_context(connected(context, patient=patient))
         else:
             context.send = monitor.bus.send
             workers.update((name, build(name, context)) for name in names)
