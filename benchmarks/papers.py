@@ -8,6 +8,7 @@ model has seen those folds, so it is scored here only on sets that no model was 
 
 import argparse
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -23,8 +24,16 @@ from smokewatch.labels import ABOUT_TOBACCO, HEADS, URGENT, Head
 from smokewatch.models import Classifier
 from smokewatch.models.encoder import Encoder
 from smokewatch.models.relations import likeliest_relation
-from training.corpus import Quarantine, read_set, validation_rows
-from training.false_alarms import bluesky
+from smokewatch.verdict import Verdict
+from training.corpus import (
+    CHECKS,
+    VERDICTS,
+    Quarantine,
+    bluesky,
+    read_jsonl,
+    read_set,
+    validation_rows,
+)
 from training.relations import marked
 from training.results import Results
 
@@ -36,9 +45,9 @@ DIRECTIONS = {
 
 
 class Benchmark:
-    def __init__(self, data: Path, model: Path | None) -> None:
+    def __init__(self, data: Path, model: Path | None, verdicts: Path) -> None:
         self.data = data
-        self.results = Results(data)
+        self.results = Results(data, verdicts)
         self.classifier = Classifier(model, threads=1)
 
     def both(self, method: Callable, name: str, head: Head) -> tuple[Scores, Scores]:
@@ -134,6 +143,15 @@ class Benchmark:
             untrained = [found == direction for found in directions]
             yield f"{task.title()}: macro-F1, as bundled", None, binary_f1(truth, untrained)
 
+    def checks(self) -> Iterator[Line]:
+        rows = read_jsonl(CHECKS)
+        verdicts = self.classifier.classify([row["text"] for row in rows])
+        passed = defaultdict(list)
+        for row, verdict in zip(rows, verdicts, strict=True):
+            passed[row["kind"]].append(meets(verdict, row["expect"]))
+        for kind, results in passed.items():
+            yield kind.capitalize(), None, f"{sum(results)} of {len(results)}"
+
     def ordinary_posts(self) -> Iterator[Line]:
         texts = [row["text"] for row in bluesky(self.data, kept_back=True)]
         urgent = sum(verdict.severity in URGENT for verdict in self.classifier.classify(texts))
@@ -154,6 +172,15 @@ def group_accuracy(scores: Scores, group: set[str]) -> Estimate | None:
     return share(right, scores.posts)
 
 
+def meets(verdict: Verdict, expected: dict[str, list[object]]) -> bool:
+    return all(
+        {claim.relation for claim in verdict.claims} == set(allowed)
+        if name == "relations"
+        else getattr(verdict, name) in allowed
+        for name, allowed in expected.items()
+    )
+
+
 def binary_f1(truth: Sequence[bool], predicted: Sequence[bool]) -> Estimate:
     return score([*map(str, truth)], [*map(str, predicted)], ["False", "True"]).macro_f1
 
@@ -162,7 +189,7 @@ def judge_pairs(encoder: Encoder, texts: Sequence[str]) -> tuple[np.ndarray, lis
     """The network's features for each marked pair, and the direction that the product gives."""
     features, directions = [], []
     for text in texts:
-        embeddings, logits = encoder.encode(text)
+        embeddings, logits = encoder.encode(text, pair=True)
         relation, chance = likeliest_relation(logits[0], encoder.calibration)
         claimed = chance >= encoder.calibration.thresholds.claim
         features.append(np.concatenate([embeddings[0], logits[0]]))
@@ -174,8 +201,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--model", type=Path, help="in place of the bundled model")
+    parser.add_argument("--verdicts", type=Path, default=VERDICTS, help="of other fold models")
     options = parser.parse_args()
-    benchmark = Benchmark(options.data, options.model)
+    benchmark = Benchmark(options.data, options.model, options.verdicts)
     sections = {
         "Categories, SmokEng | TF-IDF SVM | Fold models": benchmark.categories,
         "Product, status and relapse | TF-IDF SVM; profile SVM | Fold model": benchmark.posts,
@@ -183,6 +211,7 @@ def main() -> None:
         "Claims | Bag-of-words SVM | Fold models": benchmark.claims,
         "BEAR, test split | Bag-of-words SVM | Bundled model": benchmark.bear,
         "Food-disease | Bag-of-words SVM | Bundled model": benchmark.food_disease,
+        "Model-written checks | | Bundled model": benchmark.checks,
         "Ordinary posts | | Bundled model": benchmark.ordinary_posts,
     }
     for heading, lines in sections.items():

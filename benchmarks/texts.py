@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from itertools import count, cycle
@@ -11,6 +12,7 @@ from random import Random
 
 from smokewatch.lexicon import load_lexicon
 from smokewatch.text import fingerprint
+from training.corpus import labelled_ids
 
 ONE_IN = 100  # posts of the firehose match
 AUTHORS = 1999
@@ -40,12 +42,25 @@ def _judged(texts: list[str], *, matching: bool) -> list[str]:
 
 @cache
 def tobacco_tweets(data: Path) -> list[str]:
-    """Shuffled, and without copies, which smokewatch would answer from its cache."""
-    rows = read(data, "unlabelled/tobacco")
-    tweets = {fingerprint(r["text"]): r["text"] for r in rows if not r["id"].startswith("reddit")}
-    texts = _judged(list(tweets.values()), matching=True)
-    Random(0).shuffle(texts)
-    return texts
+    """Shuffled, and without copies, which smokewatch would answer from its cache.
+
+    The network leaves early on posts that it was trained on, so those come last. Each source
+    keeps its share of the whole set for as long as it has others.
+    """
+    rows = [row for row in read(data, "unlabelled/tobacco") if not row["id"].startswith("reddit")]
+    ids = labelled_ids(data)
+    trained = {fingerprint(row["text"]) for row in rows if row["id"] in ids}
+    distinct = list({fingerprint(row["text"]): row for row in rows}.values())
+    Random(0).shuffle(distinct)
+    by_source = defaultdict(list)
+    for row in distinct:
+        by_source[row["id"].partition(":")[0]].append(row["text"])
+    ranked = []
+    for texts in by_source.values():
+        flagged = [(fingerprint(text) in trained, text) for text in _judged(texts, matching=True)]
+        flagged.sort(key=lambda pair: pair[0])
+        ranked += [(known, at / len(flagged), text) for at, (known, text) in enumerate(flagged)]
+    return [text for _, _, text in sorted(ranked)]
 
 
 @cache

@@ -9,38 +9,37 @@ from random import Random
 
 import torch
 
+from smokewatch.models.calibration import Calibration
 from smokewatch.models.encoder import BUNDLED, version_of
+from training import stages
 from training.corpus import FOLDS, VERDICTS, WORK
 from training.export import export, write_calibration
-from training.false_alarms import find_false_alarms, presumed_harmless
 from training.fit import Schedule, fit, load_network
 from training.network import Network
+from training.pools import Pools
 from training.results import Results
-from training.stages import Stages
 from training.validate import calibrate, record_verdicts
 from training.wide import Wide, fit_wide
 
 log = logging.getLogger("training")
+BROAD = Schedule(3e-4, batch=48, seed=1)
+FOCUSED = Schedule(2.5e-4, batch=48, seed=2)
+FINAL = Schedule(8e-5, frozen_layers=2)
 
 
-def train(stages: Stages, work: Path) -> list[Path]:
+def train(pools: Pools, work: Path) -> list[Path]:
     """The checkpoints of the five fold models, which share their first two stages."""
-    broad = fit(work / "broad", None, stages.broad(Random(1)), Schedule(1.5e-4, seed=1))
-    focused = fit(work / "focused", broad, stages.focused(Random(2)), Schedule(2e-4, seed=2))
-    last = Schedule(1e-4, frozen_layers=2, seed=10)
-    scout = fit(work / "scout", focused, stages.draft(0, Random(10)), last)
-    export(load_network(scout), work / "scout")
-    candidates = stages.quarantine.examples(presumed_harmless(stages.data))
-    false_alarms = find_false_alarms(candidates, work / "scout")
-    log.info("%d of %d harmless posts look urgent", len(false_alarms), len(candidates))
-    checkpoints = []
-    for fold in FOLDS:
-        examples = stages.final(fold, false_alarms, Random(20 + fold))
-        final = fit(work / f"fold{fold}", focused, examples, replace(last, seed=20 + fold))
-        examples = stages.polish(fold, false_alarms, Random(30 + fold))
-        gentle = replace(last, rate=6e-5, seed=30 + fold)
-        checkpoints.append(fit(work / f"polish{fold}", final, examples, gentle))
-    return checkpoints
+    broad = fit(work / "broad", None, stages.broad(pools, Random(1)), BROAD)
+    focused = fit(work / "focused", broad, stages.focused(pools, Random(2)), FOCUSED)
+    return [
+        fit(
+            work / f"fold{fold}",
+            focused,
+            stages.final(pools, fold, Random(20 + fold)),
+            replace(FINAL, seed=20 + fold),
+        )
+        for fold in FOLDS
+    ]
 
 
 def average(checkpoints: Sequence[Path]) -> Network:
@@ -51,20 +50,22 @@ def average(checkpoints: Sequence[Path]) -> Network:
     return network
 
 
-def publish(stages: Stages, checkpoints: list[Path], work: Path, out: Path, verdicts: Path) -> None:
+def publish(pools: Pools, checkpoints: list[Path], work: Path, out: Path, verdicts: Path) -> None:
     """Validate the fold models, and export their average with the calibration that they give."""
-    wides = [fit_wide(stages.bag_of_words(fold)) for fold in FOLDS]
+    wides = [fit_wide(stages.bag_of_words(pools, fold)) for fold in FOLDS]
     fold_models = [work / f"fold{fold}" for fold in FOLDS]
     for checkpoint, wide, folder in zip(checkpoints, wides, fold_models, strict=True):
         export(load_network(checkpoint), folder, wide)
-    calibration = calibrate(stages.data, fold_models)
-    for folder in fold_models:
-        write_calibration(calibration, folder)
-    record_verdicts(stages.data, fold_models, verdicts)
+    calibration = calibrate(pools.data, fold_models)
+    no_exits = calibration.model_copy(update={"sure": Calibration().sure})
+    for variant, path in ((no_exits, work / "without_exits.jsonl"), (calibration, verdicts)):
+        for folder in fold_models:
+            write_calibration(variant, folder)
+        record_verdicts(pools.data, fold_models, path)
     export(average(checkpoints), out, Wide.average(wides))
     write_calibration(calibration, out)
     version = version_of(out)
-    Results(stages.data, verdicts).write_summary(out, version)
+    Results(pools.data, verdicts).write_summary(out, version)
     log.info("Wrote %s and %s", out, verdicts)
 
 
@@ -82,9 +83,9 @@ def main() -> None:
     log.setLevel(logging.INFO)
     torch.set_num_threads(options.threads)
 
-    stages = Stages(options.data)
-    checkpoints = train(stages, options.work)
-    publish(stages, checkpoints, options.work, options.out, options.verdicts)
+    pools = Pools(options.data)
+    checkpoints = train(pools, options.work)
+    publish(pools, checkpoints, options.work, options.out, options.verdicts)
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from smokewatch.models.cleaning import clean
 
 Row = dict[str, Any]
 OWN_DATA = Path(__file__).parent / "data"
+CHECKS = OWN_DATA / "written/checks.jsonl"  # never trained on
 VERDICTS = Path(__file__).parent / "validation.jsonl"  # of the fold models, on unseen rows
 WORK = Path(__file__).parent / "runs"  # checkpoints
 FOLDS = range(5)
@@ -33,6 +34,10 @@ VALIDATION_FOLDS: dict[str, Sequence[int]] = {
     "model/claims": (0, 1),
     "labelled/posts": (0,),
 }
+LABELLED_FROM = (
+    *("unlabelled/tobacco", "unlabelled/tweets", "distant/everyday"),
+    *("distant/sdcnl", "human/cssrs_posts_gaur", "human/dreaddit"),
+)
 # The tags by which some tweets were collected would give their labels away.
 COLLECTION_TAGS = re.compile(r"#(depress|anxi|suicid|mentalhealth|lonel|hopeless)\w*", re.I)
 
@@ -73,11 +78,25 @@ def _measures_relapse(row: Row) -> bool:
     return about_quitting and zlib.crc32(row["id"].encode()) % 4 == 0
 
 
+def bluesky(data: Path, *, kept_back: bool) -> list[Row]:
+    """One half of the ordinary Bluesky posts. The half kept back measures false alarms."""
+    rows = read_set(data, "unlabelled/bluesky")
+    return [row for row in rows if zlib.crc32(row["id"].encode()) % 2 == kept_back]
+
+
 def with_text(rows: Iterable[Row], data: Path) -> list[Row]:
-    """Our labels joined to their posts, except Bluesky's, which are kept to count false alarms."""
-    names = ("unlabelled/tobacco", "unlabelled/tweets")
-    texts = {row["id"]: row["text"] for name in names for row in read_set(data, name)}
+    """Our labels joined to their posts, but for those that are kept back."""
+    posts = [row for name in LABELLED_FROM for row in read_set(data, name)]
+    texts = {row["id"]: row["text"] for row in posts + bluesky(data, kept_back=False)}
     return [row | {"text": texts[row["id"]]} for row in rows if row["id"] in texts]
+
+
+def labelled_ids(data: Path) -> set[str]:
+    """The posts of the unlabelled sets that have been given a label of any kind."""
+    rows = [row for path in OWN_DATA.glob("labelled/*.tsv") for row in read_tsv(path)]
+    rows += read_jsonl(OWN_DATA / "labelled/claims.jsonl")
+    rows += read_set(data, "model/posts") + read_set(data, "model/claims")
+    return {row["id"] for row in rows}
 
 
 def shared_rows(data: Path, name: str) -> list[Row]:

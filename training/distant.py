@@ -8,15 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from smokewatch.models.cleaning import clean
-from training.augment import SENTENCE_END
-from training.corpus import Example, read_set
+from training.corpus import Example, bluesky, read_set
 
-GREEN, AMBER, URGENT, FLAGGED = (
-    ("green",),
-    ("amber",),
-    ("red", "crisis"),
-    ("amber", "red", "crisis"),
-)
+GREEN, AMBER = ("green",), ("amber",)
 LONGEST = 115  # words that fit a window
 SELF_HARM = re.compile(
     r"suicid|\bkms\b|(kill|hang|shoot|cut|hurt|harm|off)\w* my ?self|self.?harm|overdos"
@@ -25,10 +19,6 @@ SELF_HARM = re.compile(
     r"|(don'?t|not) (want to|wanna) (live|be alive|exist|be here|wake up)"
 )
 ACUTE = re.compile(r"blood|chest|breath|poison|swallow|hospital|\ber\b|seiz|faint|hopeless")
-NOT_NOW = re.compile(
-    r"n't\b|\b(dont|cant|wont|didnt|not|never|no|used to|ago|was|were|when|if"
-    r"|you|he|she|they|his|her|friend)\b"
-)
 SUBSTANCES = re.compile(
     r"smok|cig|vap[ei]|nicotin|tobac|hookah|shisha|juul|weed|\bpot\b|mariju|cannab|drug|\bhigh\b"
     r"|heroin|cocaine|\bmeth\b|blunt|stoned|overdos|pills"
@@ -53,39 +43,23 @@ def opening(text: str) -> str:
 
 
 def everyday(data: Path) -> Iterator[Example]:
-    """Ordinary comments and tweets."""
-    for name in ("distant/everyday", "unlabelled/tweets"):
-        for row in read_set(data, name)[:: 1 if name == "distant/everyday" else 4]:
-            if not SELF_HARM.search(text := clean(row["text"])):
-                yield off_topic(text, GREEN, 0.7)
+    """Ordinary comments and posts."""
+    rows = read_set(data, "distant/everyday") + read_set(data, "unlabelled/tweets")[::4]
+    for row in rows + bluesky(data, kept_back=False) * 3:
+        if not SELF_HARM.search(text := clean(row["text"])):
+            yield off_topic(text, GREEN, 0.7)
 
 
 def stress(data: Path) -> Iterator[Example]:
     for row in read_set(data, "human/dreaddit"):
-        text = opening(row["text"])
-        if not SELF_HARM.search(text):
+        if not SELF_HARM.search(text := opening(row["text"])):
             yield off_topic(text, (row["severity"],), 0.7)
-        elif row["severity"] == "amber":
-            yield off_topic(text, FLAGGED, 0.7)
 
 
-def support_forums(data: Path) -> Iterator[Example]:
-    """These labels are of authors or forums, so a post is urgent only if its words agree."""
+def supportive_replies(data: Path) -> Iterator[Example]:
     for row in read_set(data, "human/cssrs_posts_gaur"):
-        text = opening(row["text"])
         if row["severity"] == "green":
-            yield off_topic(text, GREEN, 0.7)
-        elif row["severity"] in URGENT and SELF_HARM.search(text):
-            yield off_topic(text, FLAGGED, 0.5)
-    for row in read_set(data, "distant/sdcnl"):
-        text = opening(row["text"])
-        match row["severity"], bool(SELF_HARM.search(text)):
-            case "red", True:
-                yield off_topic(text, URGENT)
-            case "amber", False:
-                yield off_topic(text, AMBER, 0.7)
-            case _:
-                yield off_topic(text, FLAGGED)
+            yield off_topic(opening(row["text"]), GREEN, 0.7)
 
 
 def long_tobacco_posts(data: Path) -> Iterator[Example]:
@@ -95,18 +69,3 @@ def long_tobacco_posts(data: Path) -> Iterator[Example]:
             text = opening(row["text"])
             if not SELF_HARM.search(text) and not ACUTE.search(text):
                 yield Example(text, {"severity": GREEN + AMBER})
-
-
-def disclosures(data: Path) -> Iterator[Example]:
-    """Single sentences in which a forum's authors speak of harming themselves.
-
-    Our urgent short posts are few or invented. These are in real people's words.
-    """
-    for row in read_set(data, "distant/sdcnl"):
-        for line in row["text"].splitlines():
-            for sentence in SENTENCE_END.split(clean(line)):
-                is_own = re.search(r"\bi\b|\bim\b|\bmyself\b", sentence)
-                around = SELF_HARM.sub("", sentence)
-                is_plain = around != sentence and not NOT_NOW.search(around)
-                if is_own and is_plain and 4 <= len(sentence.split()) <= 30:
-                    yield off_topic(sentence, URGENT, 0.7)

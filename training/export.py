@@ -1,17 +1,30 @@
 """Writes a trained network as a model folder, in ONNX Runtime's fused int8 operators."""
 
+from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
+from onnx.helper import make_tensor_value_info as describe
 from torch import Tensor, from_numpy, nn
+from torch.nn import functional
 
 from smokewatch.models.calibration import Calibration
 from smokewatch.models.encoder import CALIBRATION, NETWORK, TOKENIZER
 from smokewatch.models.outputs import WINDOW
 from training.fit import load_tokenizer
-from training.network import ATTENTION_HEADS, EPSILON, WIDTH, Layer, Network
+from training.network import (
+    ATTENTION_HEADS,
+    EPSILON,
+    OUTPUT_OF_COLUMN,
+    WIDTH,
+    Block,
+    Exit,
+    Layer,
+    Network,
+)
 from training.wide import PAIR_BUCKETS, VOCABULARY, Wide
 
 FUSED = "com.microsoft"
@@ -30,6 +43,7 @@ class Graph:
     def __init__(self) -> None:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
+        self._numbers = count()
 
     def name(self, value: str | Tensor | list[int]) -> str:
         if isinstance(value, str):
@@ -39,7 +53,7 @@ class Graph:
         return self.constants[-1].name
 
     def add(self, operator: str, *inputs: str | Tensor | list[int], **attributes: object) -> str:
-        output = f"n{len(self.nodes)}"
+        output = f"n{next(self._numbers)}"
         names = [self.name(value) for value in inputs]
         self.nodes.append(helper.make_node(operator, names, [output], **attributes))
         return output
@@ -78,39 +92,63 @@ class Graph:
         update = self.linear(update, layer.narrow.weight, layer.narrow.bias)
         return self.add_and_norm(update, states, layer.narrow_norm)
 
+    def logits(self, states: str, exit_: Exit, extra: str) -> str:
+        scores = self.add("MatMul", states, exit_.focus[:, OUTPUT_OF_COLUMN])
+        votes = self.add("Add", self.add("MatMul", states, exit_.heads.weight.T), exit_.heads.bias)
+        votes = self.add("Mul", votes, self.add("Softmax", scores, axis=1))
+        return self.add("Add", self.add("ReduceSum", votes, [1], keepdims=0), extra)
 
-def to_onnx(network: Network, wide: Wide | None) -> onnx.ModelProto:
-    """Takes the tokens of one window; gives its embedding and its logits."""
-    graph = Graph()
+    def is_settled(self, logits: str) -> str:
+        """Whether every output has a label whose probability is over that label's `enough`."""
+        outputs = functional.one_hot(OUTPUT_OF_COLUMN).float()
+        odds = self.add("Exp", logits)
+        chances = self.add("Div", odds, self.add("MatMul", odds, outputs @ outputs.T))
+        sure = self.add("Cast", self.add("Greater", chances, "enough"), to=TensorProto.FLOAT)
+        fewest = self.add("ReduceMin", self.add("MatMul", sure, outputs), keepdims=0)
+        return self.add("Cast", fewest, to=TensorProto.BOOL)
+
+    def branch(self, build: Callable[[], str]) -> onnx.GraphProto:
+        outer, self.nodes = self.nodes, []
+        result = describe(build(), TensorProto.FLOAT, [1, len(OUTPUT_OF_COLUMN)])
+        inner, self.nodes = self.nodes, outer
+        return helper.make_graph(inner, f"to {result.name}", [], [result])
+
+    def answer(self, states: str, blocks: list[Block], extra: str) -> tuple[str, str]:
+        """The first block's states, and the logits of the first block that is sure of them."""
+        (layers, exit_), *deeper = blocks
+        for layer in layers:
+            states = self.layer(states, layer)
+        logits = self.logits(states, exit_, extra)
+        if not deeper:
+            return states, logits
+        return states, self.add(
+            "If",
+            self.is_settled(logits),
+            then_branch=self.branch(lambda: self.add("Identity", logits)),
+            else_branch=self.branch(lambda: self.answer(states, deeper, extra)[1]),
+        )
+
+
+def to_onnx(network: Network, wide: Wide) -> onnx.ModelProto:
+    """Takes one window's tokens, and `enough` for each label; gives an embedding and logits."""
+    graph, columns = Graph(), len(OUTPUT_OF_COLUMN)
+    extra = graph.add("Pad", graph.wide_scores(wide), [0, 0, 0, columns - len(wide.bias)])
     words = graph.look_up(network.words, "tokens")
     length = graph.add("Shape", "tokens", start=1)
     states = graph.add(
         "Add", words, graph.add("Slice", network.positions[: WINDOW + 2], [0], length)
     )
     states = graph.add("LayerNormalization", states, network.scale, network.shift, epsilon=EPSILON)
-    for layer in network.layers:
-        states = graph.layer(states, layer)
-    scores = graph.add("MatMul", states, network.focus[:, network.output_of_column])
-    votes = graph.add(
-        "Add", graph.add("MatMul", states, network.heads.weight.T), network.heads.bias
-    )
-    votes = graph.add("Mul", votes, graph.add("Softmax", scores, axis=1))
-    logits = graph.add("ReduceSum", votes, [1], keepdims=0)
-    if wide:
-        others = network.heads.out_features - len(wide.bias)
-        logits = graph.add(
-            "Add", logits, graph.add("Pad", graph.wide_scores(wide), [0, 0, 0, others])
-        )
-    outputs = {
-        graph.add("ReduceMean", states, axes=[1], keepdims=0): WIDTH,
-        logits: network.heads.out_features,
-    }
-    describe = helper.make_tensor_value_info
+    states, logits = graph.answer(states, network.blocks(), extra)
+    outputs = {graph.add("ReduceMean", states, axes=[1], keepdims=0): WIDTH, logits: columns}
     return helper.make_model(
         helper.make_graph(
             graph.nodes,
             "smokewatch",
-            [describe("tokens", TensorProto.INT64, [1, "length"])],
+            [
+                describe("tokens", TensorProto.INT64, [1, "length"]),
+                describe("enough", TensorProto.FLOAT, [columns]),
+            ],
             [describe(name, TensorProto.FLOAT, [1, size]) for name, size in outputs.items()],
             graph.constants,
         ),
@@ -123,7 +161,7 @@ def write_calibration(calibration: Calibration, folder: Path) -> None:
     (folder / CALIBRATION).write_text(calibration.model_dump_json(), encoding="utf-8")
 
 
-def export(network: Network, folder: Path, wide: Wide | None = None) -> None:
+def export(network: Network, folder: Path, wide: Wide) -> None:
     """Write a model folder that is not yet calibrated."""
     folder.mkdir(parents=True, exist_ok=True)
     onnx.save(to_onnx(network, wide), folder / NETWORK)

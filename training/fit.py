@@ -10,6 +10,7 @@ from pathlib import Path
 import torch
 from tokenizers import Tokenizer, Truncation
 from torch import Tensor
+from torch.nn import functional
 
 from smokewatch.models.outputs import COLUMNS, OUTPUTS, WINDOW
 from training.corpus import Example
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 SAVE_EVERY = 100  # steps
 SMOOTHING = 0.03
 LAYER_DECAY = 0.85  # each layer learns this much slower than the one above
+EARLY_WEIGHT = 0.3  # of each early exit's loss, beside the last one's
 
 
 @dataclass(frozen=True)
@@ -53,14 +55,33 @@ def loss_of(logits: Tensor, batch: Sequence[Example]) -> Tensor:
     return total / len(batch)
 
 
+def imitation(logits: Tensor, teacher: Tensor, batch: Sequence[Example]) -> Tensor:
+    """How far an early exit is from the last, on outputs with and without a label.
+
+    An early answer is given only when it is confident, so it must also learn when to doubt.
+    """
+    is_pair = torch.tensor(["relation" in example.targets for example in batch])
+    total = logits.new_zeros(())
+    for name, columns in COLUMNS.items():
+        rows = is_pair == (name == "relation")
+        ours, theirs = (side[rows, columns].log_softmax(1) for side in (logits, teacher.detach()))
+        total = total + functional.kl_div(ours, theirs, reduction="sum", log_target=True)
+    return total / len(batch)
+
+
+def total_loss(answers: list[Tensor], batch: Sequence[Example]) -> Tensor:
+    *early, last = answers
+    losses = (loss_of(logits, batch) + imitation(logits, last, batch) for logits in early)
+    return loss_of(last, batch) + EARLY_WEIGHT * sum(losses) / 2
+
+
 def make_optimiser(network: Network, schedule: Schedule) -> torch.optim.Optimizer:
     network.layers[: schedule.frozen_layers].requires_grad_(False)
     groups = [
         {"params": layer.parameters(), "lr": schedule.rate * LAYER_DECAY ** (LAYERS - 1 - depth)}
         for depth, layer in enumerate(network.layers)
     ]
-    heads = [network.focus, *network.heads.parameters()]
-    groups.append({"params": heads, "lr": 10 * schedule.rate})
+    groups.append({"params": network.exits.parameters(), "lr": 10 * schedule.rate})
     return torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
 
 
@@ -104,7 +125,7 @@ def fit(name: Path, parent: Path | None, examples: Sequence[Example], schedule: 
             group["lr"] = peak * share
         batch = examples[step * schedule.batch : (step + 1) * schedule.batch]
         posts = [tokenizer.encode(example.text).ids for example in batch]
-        loss = loss_of(network(posts), batch)
+        loss = total_loss(network(posts), batch)
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
         optimiser.step()

@@ -1,13 +1,9 @@
 """What each stage of training reads, and how often."""
 
-import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
-from pathlib import Path
 from random import Random
 
-from training import distant
 from training.augment import (
     PRODUCT,
     add_aside,
@@ -17,51 +13,10 @@ from training.augment import (
     swap_mentions,
     swap_product,
 )
-from training.corpus import (
-    OWN_DATA,
-    VALIDATION_FOLDS,
-    Example,
-    Quarantine,
-    Row,
-    example_of,
-    read_jsonl,
-    read_tsv,
-    shared_rows,
-    validation_rows,
-    with_text,
-)
-from training.relations import corpus_pairs, post_pairs
-
-ROOT = Path(__file__).parents[1]
-# Our own checks of the model, which the written examples must not give away.
-CHECKS = (ROOT / "tests/cases.jsonl", ROOT / "shared/smokewatch/learning/reference.jsonl")
-
-
-def read_written(name: str) -> list[Row]:
-    return read_jsonl(OWN_DATA / f"written/{name}.jsonl")
-
-
-def brand_rows() -> list[Row]:
-    """Each brand in each frame. The real posts predate most of today's brands."""
-    products = tomllib.loads((OWN_DATA / "contrasts/brands.toml").read_text(encoding="utf-8"))
-    for_any = products.pop("any")
-    labels = {"category": "personal", "severity": "green", "relapse": 0}
-    return [
-        labels | {"text": frame.format(name), "product": product}
-        for product, words in products.items()
-        for name in words["names"]
-        for frame in words["frames"] + for_any
-    ]
-
-
-def phrase_rows() -> list[Row]:
-    phrases = tomllib.loads((OWN_DATA / "contrasts/phrases.toml").read_text(encoding="utf-8"))
-    return [
-        {"text": frame.format(phrase), "severity": group["severity"]}
-        for group in phrases["groups"]
-        for phrase in group["phrases"]
-        for frame in group["frames"]
-    ]
+from training.corpus import Example, example_of
+from training.distant import SUBSTANCES
+from training.pools import Pools
+from training.relations import post_pairs
 
 
 def with_severity(examples: Sequence[Example], *levels: str, words: int = 60) -> list[Example]:
@@ -74,10 +29,6 @@ def with_severity(examples: Sequence[Example], *levels: str, words: int = 60) ->
     ]
 
 
-def without(output: str, example: Example) -> Example:
-    return replace(example, targets={k: v for k, v in example.targets.items() if k != output})
-
-
 def calm_personal(examples: Sequence[Example]) -> list[Example]:
     calm = with_severity(examples, "green", words=45)
     return [example for example in calm if example.targets.get("category") == ("personal",)]
@@ -88,209 +39,119 @@ def shuffled(examples: list[Example], random: Random) -> list[Example]:
     return [roughen(example, random) for example in examples]
 
 
-class Stages:
-    def __init__(self, data: Path) -> None:
-        self.data = data
-        self.quarantine = Quarantine(
-            [row["text"] for name in VALIDATION_FOLDS for row in validation_rows(data, name)]
-        )
+def drawn(passes: list[tuple[list[Example], float]], scale: float, random: Random) -> list[Example]:
+    return [example for pool, times in passes for example in sample(pool, times * scale, random)]
 
-    def shared(self, name: str) -> list[Example]:
-        return self.quarantine.examples(map(example_of, shared_rows(self.data, name)))
 
-    @cached_property
-    def short(self) -> list[Example]:
-        examples = self.shared("model/short_severity")
-        return [distant.off_topic(e.text, e.targets["severity"]) for e in examples]
+def with_tobacco(
+    cores: list[Example], pools: Pools, scale: float, random: Random
+) -> Iterator[Example]:
+    """Posts of every severity with tobacco worked into them, against its pull to green."""
+    calm = calm_personal(pools.real_posts)
+    for levels, count in ((("red", "crisis"), 700), (("amber",), 200), (("green",), 700)):
+        chosen = with_severity(cores, *levels, words=40)
+        yield from splice(chosen, calm, round(count * scale), random)
+        yield from splice(chosen, calm, round(count * scale * 0.5), random, words=115)
+    named = [core for core in cores if PRODUCT.search(core.text)]
+    yield from (swap_product(core, random) for core in sample(named, 0.5 * scale, random))
+    bare = [core for core in cores if not SUBSTANCES.search(core.text)]
+    yield from (add_aside(core, random) for core in sample(bare, 0.5 * scale, random))
 
-    @cached_property
-    def everyday(self) -> list[Example]:
-        return self.quarantine.examples(distant.everyday(self.data))
 
-    @cached_property
-    def stress(self) -> list[Example]:
-        return self.quarantine.examples(distant.stress(self.data))
+def real(pools: Pools, scale: float, random: Random) -> list[Example]:
+    """At a scale of 1, about one pass over the posts that are labelled by our own definitions."""
+    rare = [
+        example
+        for example in pools.real_posts
+        if example.targets["relapse"] == ("yes",)
+        or example.targets["severity"] != ("green",)
+        or example.targets["status"] == ("never",)
+    ]
+    passes = [
+        (pools.real_posts, 1),
+        (rare, 0.6),
+        (pools.short, 1.2),
+        (pools.rated, 0.9),
+        (pools.disclosures, 0.8),
+        (pools.everyday, 0.12),
+        (pools.stress, 0.08),
+        (pools.replies, 0.2),
+        (pools.long_posts, 0.04),
+        (pools.real_pairs, 1),
+        (pools.corpus_pairs, 0.1),
+    ]
+    cores = pools.short + pools.disclosures
+    return [*drawn(passes, scale, random), *with_tobacco(cores, pools, 0.5 * scale, random)]
 
-    @cached_property
-    def forums(self) -> list[Example]:
-        return self.quarantine.examples(distant.support_forums(self.data))
 
-    @cached_property
-    def corpus_pairs(self) -> list[Example]:
-        names = ("human/bear", "human/plant_disease")
-        return [example for name in names for example in corpus_pairs(self.data, name)]
+def written(pools: Pools, scale: float, random: Random) -> list[Example]:
+    passes = [
+        (pools.written_posts, 1.5),
+        (pools.written_severity, 1.5),
+        (pools.brands, 0.5),
+        (pools.written_pairs, 1.3),
+        (list(swap_mentions(pools.written_pairs, random)), 0.5),
+    ]
+    cores = pools.written_severity
+    return [*drawn(passes, scale, random), *with_tobacco(cores, pools, 0.7 * scale, random)]
 
-    def broad(self, random: Random) -> list[Example]:
-        """The large sets, with their weaker labels, to teach the language of each task."""
-        posts = [without("relapse", example) for example in self.shared("model/posts")]
-        calm = calm_personal(posts)
-        cores = self.short + self.forums
-        urgent, amber = with_severity(cores, "red", "crisis"), with_severity(cores, "amber")
-        green = with_severity(cores, "green", words=40)
-        examples = [
-            *sample(posts, 2.5, random),
-            *sample(self.short, 2, random),
-            *sample(self.everyday, 0.4, random),
-            *sample(self.stress, 0.6, random),
-            *sample(self.forums, 1, random),
-            *sample(self.corpus_pairs, 1.5, random),
-            *splice(urgent, calm, 600, random),
-            *splice(amber, calm, 400, random),
-            *splice(green, calm, 800, random),
-        ]
-        return shuffled(examples, random)
 
-    def unchecked(self, rows: list[Row]) -> list[Row]:
-        checks = Quarantine([row["text"] for path in CHECKS for row in read_jsonl(path)])
-        return self.quarantine.rows(checks.rows(rows))
+def mixture(pools: Pools, scale: float, random: Random) -> list[Example]:
+    doubtful = sample(pools.doubtful, scale, random)
+    return real(pools, scale, random) + written(pools, scale, random) + doubtful
 
-    @cached_property
-    def real_posts(self) -> list[Example]:
-        return self.shared("model/posts") + self.shared("labelled/posts")
 
-    @cached_property
-    def written_posts(self) -> list[Example]:
-        rows = [row for name in ("severity", "posts") for row in read_written(name)]
-        rows += [*read_tsv(OWN_DATA / "contrasts/severity.tsv")] * 2
-        return [example_of(row) for row in self.unchecked(rows)]
+def broad(pools: Pools, random: Random) -> list[Example]:
+    """One pass over real posts, with more of the large sets whose labels are weak."""
+    weak = drawn([(pools.corpus_pairs, 0.5), (pools.everyday, 0.1)], 1, random)
+    return shuffled(real(pools, 1, random) + weak, random)
 
-    @cached_property
-    def indirect(self) -> list[Example]:
-        rows = self.unchecked(list(read_tsv(OWN_DATA / "contrasts/indirect.tsv")))
-        return [example_of(row) for row in rows]
 
-    @cached_property
-    def disclosures(self) -> list[Example]:
-        return self.quarantine.examples(distant.disclosures(self.data))
+def focused(pools: Pools, random: Random) -> list[Example]:
+    """Two passes over everything."""
+    return [example for _ in range(2) for example in shuffled(mixture(pools, 1, random), random)]
 
-    @cached_property
-    def real_pairs(self) -> list[Example]:
-        rows = shared_rows(self.data, "model/claims")
-        rows += with_text(read_jsonl(OWN_DATA / "labelled/claims.jsonl"), self.data)
-        return list(post_pairs(self.quarantine.rows(rows)))
 
-    @cached_property
-    def written_pairs(self) -> list[Example]:
-        return list(post_pairs(self.unchecked(read_written("claims"))))
+def final(pools: Pools, fold: int, random: Random) -> list[Example]:
+    """The validation rows outside one fold, among a reminder of everything else."""
+    rows = pools.outside(fold)
+    slips = [e for e in pools.real_posts if e.targets["relapse"] == ("yes",)]
+    passes = [
+        (pools.hard, 1.6),
+        (slips, 2),
+        (pools.short, 1.3),
+        (pools.written_severity, 0.15),
+        # The C-SSRS set has no green posts, and would teach that any ordinary one is amber.
+        (pools.doubtful, 0.3),
+        (pools.everyday, 0.035),
+    ]
+    reminder = mixture(pools, 0.05, random) + drawn(passes, 1, random)
+    reminder += map(example_of, rows["model/posts"] + rows["labelled/posts"])
+    examples = [
+        # SmokEng's annotators have the last word on categories.
+        *(replace(e, weights={"category": 0.3, **e.weights}) for e in reminder),
+        *[example_of(row, category=1.5) for row in rows["human/smokeng"]] * 3,
+        *[example_of(row) for row in rows["human/cssrs"]] * 2,
+        *[example_of(row) for row in rows["model/short_severity"]] * 2,
+        *post_pairs(rows["model/claims"]),
+    ]
+    return shuffled(examples, random)
 
-    @cached_property
-    def long_posts(self) -> list[Example]:
-        return self.quarantine.examples(distant.long_tobacco_posts(self.data))
 
-    def focused(self, random: Random, scale: float = 1.0) -> list[Example]:
-        """Posts labelled by our own definitions, with enough of the broad sets to keep them."""
-        real, written = self.real_posts, self.written_posts
-        calm = calm_personal(real)
-        rare = [
-            example
-            for example in real
-            if example.targets["relapse"] == ("yes",)
-            or example.targets["severity"] != ("green",)
-            or example.targets["status"] == ("never",)
-        ]
-        passes = [
-            (real, 2.4),
-            (rare, 1.5),
-            (written, 4.5),
-            (self.short, 3),
-            (self.disclosures, 1),
-            (self.real_pairs, 2.2),
-            (self.written_pairs, 4),
-            (list(swap_mentions(self.written_pairs * 3, random)), 1),
-            (self.corpus_pairs, 0.2),
-            (self.everyday, 0.16),
-            (self.stress, 0.15),
-            (self.forums, 0.6),
-            (self.long_posts, 0.08),
-        ]
-        examples = [e for some, times in passes for e in sample(some, times * scale, random)]
-        cores = written + self.short + self.disclosures[::4]
-        for levels, count in ((("red", "crisis"), 1300), (("amber",), 400), (("green",), 1100)):
-            chosen = with_severity(cores, *levels, words=40)
-            examples += splice(chosen, calm, round(count * scale), random)
-            examples += splice(chosen, calm, round(count * scale * 0.5), random, words=115)
-        return shuffled(examples, random)
-
-    def outside(self, fold: int) -> dict[str, list[Row]]:
-        """Each set's validation rows that the model of this fold may train on."""
-        sets = {name: validation_rows(self.data, name) for name in VALIDATION_FOLDS}
-        scored = Quarantine(
-            [r["text"] for rows in sets.values() for r in rows if r["fold"] == fold]
-        )
-        return {
-            name: scored.rows([row for row in rows if row["fold"] != fold])
-            for name, rows in sets.items()
-        }
-
-    def bag_of_words(self, fold: int) -> list[Example]:
-        """What the linear part of a fold's model is fitted on."""
-        rows = self.outside(fold)
-        return [
-            *self.real_posts,
-            *self.written_posts,
-            *self.everyday[::10],
-            *map(example_of, rows["model/posts"] + rows["labelled/posts"]),
-            *(example_of(row, category=3) for row in rows["human/smokeng"]),
-            *(example_of(row, category=0.3, product=0.3) for row in self.unchecked(brand_rows())),
-        ]
-
-    def final(self, fold: int, false_alarms: list[Example], random: Random) -> list[Example]:
-        """What the scout read, with its false alarms, and enough true ones to balance them."""
-        draft = self.draft(fold, random)
-        examples = [
-            # To leave time for the rest, some of what earlier stages taught well is skipped.
-            *(e for e in draft if "relation" not in e.targets or random.random() < 0.35),
-            *sample([e for e in false_alarms if len(e.text.split()) <= 40], 1.5, random),
-            *sample([e for e in false_alarms if len(e.text.split()) > 40], 0.6, random),
-            *with_severity(self.written_posts, "red", "crisis"),
-            *sample(self.written_pairs, 0.8, random),
-        ]
-        random.shuffle(examples)
-        return examples
-
-    def draft(self, fold: int, random: Random) -> list[Example]:
-        """The validation rows outside one fold, among a reminder of everything else."""
-        rows = self.outside(fold)
-        reminder = self.focused(random, 0.045)
-        reminder += map(example_of, rows["model/posts"] + rows["labelled/posts"] * 2)
-        examples = [
-            *self.indirect * 2,
-            *splice(self.indirect, calm_personal(self.real_posts), 120, random),
-            *sample([example_of(row) for row in self.unchecked(brand_rows())], 0.45, random),
-            *sample(self.written_posts, 0.3, random),
-            # SmokEng's annotators have the last word on categories.
-            *(replace(e, weights={"category": 0.3, **e.weights}) for e in reminder),
-            *[example_of(row, category=1.5) for row in rows["human/smokeng"]] * 3,
-            *[example_of(row) for row in rows["human/cssrs"]] * 3,
-            *[example_of(row) for row in rows["model/short_severity"]] * 2,
-            *post_pairs(rows["model/claims"]),
-        ]
-        return shuffled(examples, random)
-
-    def polish(self, fold: int, false_alarms: list[Example], random: Random) -> list[Example]:
-        """Short posts at every level with tobacco worked into them, against its pull to green."""
-        rows = self.outside(fold)
-        written = self.unchecked(
-            [*read_written("severity"), *read_tsv(OWN_DATA / "contrasts/severity.tsv")]
-        )
-        cores = [example_of(row) for row in written] + self.indirect
-        framed = [example_of(row) for row in self.unchecked(phrase_rows())]
-        cores += framed
-        named = [core for core in cores if PRODUCT.search(core.text)]
-        bare = [core for core in cores if not distant.SUBSTANCES.search(core.text)]
-        slips = [e for e in self.real_posts if e.targets["relapse"] == ("yes",)]
-        examples = [
-            *framed,
-            *sample(cores, 0.6, random),
-            *(swap_product(core, random) for core in sample(named, 0.8, random)),
-            *(add_aside(core, random) for core in sample(bare, 0.9, random)),
-            *sample([example_of(row) for row in rows["human/cssrs"]], 0.5, random),
-            *sample([example_of(row, category=1.5) for row in rows["human/smokeng"]], 0.5, random),
-            *sample(false_alarms, 0.12, random),
-            *sample(self.short, 0.15, random),
-            *sample(self.real_posts, 0.02, random),
-            *sample(self.real_pairs, 0.02, random),
-            *sample(self.written_pairs, 0.15, random),
-            *slips,
-        ]
-        return shuffled(examples, random)
+def bag_of_words(pools: Pools, fold: int) -> list[Example]:
+    """What the linear part of a fold's model is fitted on."""
+    rows = pools.outside(fold)
+    cores = pools.written_severity + pools.disclosures
+    return [
+        *(pools.real_posts + pools.doubtful + pools.rated + pools.short),
+        *(pools.written_posts + pools.written_severity + pools.hard),
+        *with_tobacco(cores, pools, 1, Random(0)),
+        *pools.everyday[::10],
+        *map(example_of, rows["model/posts"] + rows["labelled/posts"]),
+        *(example_of(row, category=3) for row in rows["human/smokeng"]),
+        *(
+            example_of(row, severity=2)
+            for row in rows["human/cssrs"] + rows["model/short_severity"]
+        ),
+        *(replace(e, weights={"category": 0.3, "product": 0.3}) for e in pools.brands),
+    ]

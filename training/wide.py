@@ -1,7 +1,7 @@
 """Linear SVMs on tokens and token pairs, whose scores are added to the network's logits.
 
-They know rare words that a small encoder blurs, and cost next to nothing at run time. Severity
-has none: a bag of words would drown one urgent sentence in a calm post.
+They know rare words that a small encoder blurs, and cost next to nothing at run time. Severity's
+counts for little, since a bag of words drowns one urgent sentence in a calm post.
 """
 
 from collections.abc import Sequence
@@ -15,9 +15,9 @@ from smokewatch.models.outputs import OUTPUTS
 from training.corpus import Example
 from training.fit import load_tokenizer
 
-HEADS = ("category", "product", "status")  # the first outputs, in their order
 VOCABULARY, PAIR_BUCKETS = 30_522, 131_071
-STRENGTH = 1.5  # of an SVM's score, in logits
+# What an SVM's score is worth in logits, for the first outputs in their order.
+STRENGTHS = {"category": 1.1, "product": 1.1, "status": 1.1, "severity": 0.8, "relapse": 1.5}
 
 
 @dataclass(frozen=True)
@@ -51,13 +51,16 @@ def fit_wide(examples: Sequence[Example]) -> Wide:
     matrix = csr_matrix((values, np.concatenate(posts), starts), (len(posts), size))
     matrix.sum_duplicates()
     weights, bias = [], []
-    for head in HEADS:
+    for head, strength in STRENGTHS.items():
         rows = [row for row, example in enumerate(examples) if head in example.targets]
         truth = [OUTPUTS[head].index(examples[row].targets[head][0]) for row in rows]
         importance = [examples[row].weights.get(head, 1.0) for row in rows]
         svm = LinearSVC(C=0.5, class_weight="balanced", random_state=0)
         svm.fit(matrix[rows], truth, importance)
-        weights.append(STRENGTH * svm.coef_.T * rarity[:, None])
-        bias.append(STRENGTH * svm.intercept_)
+        scale = strength * np.array(
+            [-1, 1] if len(svm.coef_) == 1 else [1]
+        )  # two labels, one score
+        weights.append(scale * svm.coef_.T * rarity[:, None])
+        bias.append(scale * svm.intercept_)
     parts = np.hstack(weights), np.concatenate(bias), rarity
     return Wide(*(part.astype(np.float32) for part in parts))

@@ -10,6 +10,7 @@ from training.corpus import WORK, example_of, read_set
 from training.export import export
 from training.fit import Schedule, fit, load_network
 from training.stages import shuffled
+from training.wide import fit_wide
 
 
 def main() -> None:
@@ -24,7 +25,7 @@ def main() -> None:
         parser.error(f"{options.source} is not a source of model/posts")
     torch.set_num_threads(1)
     checkpoint = fit(WORK / "without", None, shuffled(others, Random(0)), Schedule(3e-4, batch=16))
-    export(load_network(checkpoint), options.out)
+    export(load_network(checkpoint), options.out, fit_wide(others))
 
 
 if __name__ == "__main__":

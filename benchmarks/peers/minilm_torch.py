@@ -24,7 +24,7 @@ torch.set_grad_enabled(False)
 
 # The file holds the weights in the order in which the network uses them.
 arrays = map(onnx.numpy_helper.to_array, onnx.load(folder / "model.onnx").graph.initializer)
-words, scales, positions, *rest, focus, votes, bias, grams, gram_scales, rarity, gram_bias = (
+grams, gram_scales, rarity, gram_bias, words, scales, positions, *rest, focus, votes, bias = (
     torch.tensor(array) for array in arrays if array.dtype != np.int64
 )
 layers, width = len(rest) // (2 * len(LAYER)), words.shape[1]

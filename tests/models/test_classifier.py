@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from smokewatch.errors import UserError
 from smokewatch.labels import URGENT
 from smokewatch.models import Classifier, decide
+from smokewatch.models.calibration import Calibration
 from smokewatch.models.encoder import BUNDLED, FILES
 from tests.support import json_lines
 
@@ -67,6 +68,37 @@ def test_a_claim_is_in_the_posts_own_words_and_given_once(classifier):
     assert {claim.relation for claim in verdict.claims} == {"CAUSE"}
     assert len({(c.item_group, c.condition_group) for c in verdict.claims}) == len(verdict.claims)
     assert all(claim.item in ("Smoking", "Cigarettes") for claim in verdict.claims)
+
+
+def test_only_a_harmless_post_leaves_the_network_early(classifier, tmp_path):
+    folder = shutil.copytree(BUNDLED, tmp_path / "copy")
+    whole = classifier.encoder.calibration.model_copy(update={"sure": Calibration().sure})
+    (folder / "calibration.json").write_text(whole.model_dump_json(), encoding="utf-8")
+    texts = [case["text"][:200] for case in CASES] + [DISCLOSURE]
+    quick, thorough = classifier.read(texts), Classifier(folder).read(texts)
+    early = [
+        (decide(one), decide(other))
+        for one, other in zip(quick, thorough, strict=True)
+        if not np.array_equal(one.probabilities["severity"], other.probabilities["severity"])
+    ]
+    assert len(early) >= 5
+    assert {(labels.severity, labels.relapse) for both in early for labels in both} == {
+        ("green", False)
+    }
+    assert all(
+        np.array_equal(a.embedding, b.embedding) for a, b in zip(quick, thorough, strict=True)
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "i would murder for a smoke rn",
+        "The kettle is on and the cat is asleep",
+    ],
+)
+def test_a_harmless_post_in_the_voice_of_a_crisis_is_not_urgent(classifier, text):
+    assert classifier.classify([text])[0].severity not in URGENT
 
 
 def test_a_verdict_depends_on_neither_batch_nor_thread():

@@ -5,8 +5,8 @@ from random import Random
 from smokewatch.models.outputs import OUTPUTS
 from training.augment import splice, swap_mentions
 from training.corpus import OWN_DATA, Example, Quarantine, example_of, read_tsv
+from training.pools import read_written
 from training.relations import post_pairs
-from training.stages import read_written
 
 
 def test_reposts_of_a_validation_row_are_not_trained_on():
@@ -51,9 +51,11 @@ def test_swapping_changes_a_mention_and_keeps_the_wording():
 
 
 def test_our_own_data_uses_only_known_labels():
-    rows = [*read_written("posts"), *read_written("severity")]
+    rows = [row for name in ("posts", "severity", "hard") for row in read_written(name)]
     rows += read_tsv(OWN_DATA / "contrasts/severity.tsv")
-    rows += [row | {"text": ""} for row in read_tsv(OWN_DATA / "labelled/posts.tsv")]
+    rows += [
+        row | {"text": ""} for path in OWN_DATA.glob("labelled/*.tsv") for row in read_tsv(path)
+    ]
     used = {(name, label) for row in rows for name, (label,) in example_of(row).targets.items()}
     known = {(name, label) for name in OUTPUTS.keys() - {"relation"} for label in OUTPUTS[name]}
     assert used == known

@@ -30,7 +30,7 @@ class Reading:
     """What the encoder makes of one text."""
 
     text: str = field(repr=False)
-    embedding: Vector  # the mean of the last layer, scaled to length 1
+    embedding: Vector  # the mean of the layer under the first exit, scaled to length 1
     probabilities: dict[Head, Vector]  # calibrated, in the order of labels.HEADS
     relapse: float = 0.0
     thresholds: Thresholds = field(default_factory=Thresholds)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import ValidationError
 from tokenizers import Tokenizer
 
@@ -83,35 +84,42 @@ class Encoder:
             self.calibration = Calibration.model_validate_json(files[CALIBRATION])
         except ValidationError as error:
             raise UserError(f"{folder / CALIBRATION} is not valid: {describe(error)}") from error
+        self._for_post = self.calibration.enough(OUTPUTS.keys() - {"relation"})
+        self._for_pair = self.calibration.enough({"relation"})
         try:
             self._tokenizer = Tokenizer.from_str(files[TOKENIZER].decode("utf-8")).compile()
             self._session = _open_session(files[NETWORK])
             self._ends = self._tokenizer.encode("").ids
-            _, logits = self._session.run(None, {"tokens": np.array([self._ends], np.int64)})
-            logits.reshape(sum(map(len, OUTPUTS.values())))
+            self._run(np.array([self._ends], np.int64), self._for_post)
         except Exception as error:  # neither library has a narrower base for its errors
             raise UserError(f"{folder} holds a damaged or foreign model: {error}") from error
         self.version = _version(files)
         self._cache: OrderedDict[bytes, Encoded] = OrderedDict()
         self._lock = threading.Lock()
 
-    def encode(self, cleaned: str) -> Encoded:
+    def encode(self, cleaned: str, *, pair: bool = False) -> Encoded:
+        """Only the relation's logits hold for a marked `pair`, and only the others for a post."""
+        enough = self._for_pair if pair else self._for_post
         tokens = self._tokenizer.encode(cleaned, add_special_tokens=False, truncation=None).ids
-        parts = [self._encode_window(window) for window in windows(tokens)]
+        parts = [self._encode_window(window, enough) for window in windows(tokens)]
         return Encoded(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _encode_window(self, window: list[int]) -> Encoded:
+    def _encode_window(self, window: list[int], enough: Vector) -> Encoded:
         # One window a call: int8 scales are set by the input, so a batch would couple its posts.
         tokens = np.array([[self._ends[0], *window, self._ends[1]]], np.int64)
-        key = hashlib.blake2b(tokens.tobytes(), digest_size=16).digest()  # so no text is kept
+        # A hash, so that no text is kept.
+        key = hashlib.blake2b(tokens.tobytes() + enough.tobytes(), digest_size=16).digest()
         with self._lock:
             if key in self._cache:
                 self._cache.move_to_end(key)
                 return self._cache[key]
-        # Copies, since a result would otherwise pin a block of the runtime's own memory.
-        encoded = Encoded(*map(np.copy, self._session.run(None, {"tokens": tokens})))
+        encoded = self._run(tokens, enough)
         with self._lock:
             self._cache[key] = encoded
             if len(self._cache) > CACHED:
                 self._cache.popitem(last=False)
         return encoded
+
+    def _run(self, tokens: NDArray[np.int64], enough: Vector) -> Encoded:
+        # Copies, since a result would otherwise pin a block of the runtime's own memory.
+        return Encoded(*map(np.copy, self._session.run(None, {"tokens": tokens, "enough": enough})))

@@ -18,7 +18,8 @@ def weigh_claims(text: str, encoder: Encoder) -> list[tuple[Claim, float]]:
     best: dict[tuple[str, str], tuple[Claim, float]] = {}
     for item, condition in find_pairs(text):
         marked = mark_pair(text, (item.start, item.end), (condition.start, condition.end))
-        relation, chance = likeliest_relation(encoder.encode(marked).logits[0], encoder.calibration)
+        logits = encoder.encode(marked, pair=True).logits[0]
+        relation, chance = likeliest_relation(logits, encoder.calibration)
         key = item.group, condition.group
         if key not in best or chance > best[key][1]:
             claim = Claim(

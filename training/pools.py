@@ -1,0 +1,175 @@
+"""Every kind of training example, less any near copy of a row that measures the model."""
+
+import tomllib
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from smokewatch.models.cleaning import clean
+from training import distant
+from training.corpus import (
+    CHECKS,
+    OWN_DATA,
+    VALIDATION_FOLDS,
+    Example,
+    Quarantine,
+    Row,
+    example_of,
+    read_jsonl,
+    read_tsv,
+    shared_rows,
+    validation_rows,
+    with_text,
+)
+from training.relations import corpus_pairs, post_pairs
+
+ROOT = Path(__file__).parents[1]
+# Our own checks of the model, which the written examples must not give away.
+KEPT_BACK = (
+    CHECKS,
+    ROOT / "tests/cases.jsonl",
+    ROOT / "shared/smokewatch/learning/reference.jsonl",
+)
+
+
+def read_written(name: str) -> list[Row]:
+    return read_jsonl(OWN_DATA / f"written/{name}.jsonl")
+
+
+def brand_rows() -> list[Row]:
+    """Each brand in each frame. The real posts predate most of today's brands."""
+    products = tomllib.loads((OWN_DATA / "contrasts/brands.toml").read_text(encoding="utf-8"))
+    for_any = products.pop("any")
+    labels = {"category": "personal", "severity": "green", "relapse": 0}
+    return [
+        labels | {"text": frame.format(name), "product": product}
+        for product, words in products.items()
+        for name in words["names"]
+        for frame in words["frames"] + for_any
+    ]
+
+
+def phrase_rows() -> list[Row]:
+    phrases = tomllib.loads((OWN_DATA / "contrasts/phrases.toml").read_text(encoding="utf-8"))
+    return [
+        {"text": frame.format(phrase), "severity": group["severity"]}
+        for group in phrases["groups"]
+        for phrase in group["phrases"]
+        for frame in group["frames"]
+    ]
+
+
+class Pools:
+    def __init__(self, data: Path) -> None:
+        self.data = data
+        self._validation = Quarantine(
+            [row["text"] for name in VALIDATION_FOLDS for row in validation_rows(data, name)]
+        )
+        self._checks = Quarantine([row["text"] for path in KEPT_BACK for row in read_jsonl(path)])
+
+    def _shared(self, name: str) -> list[Example]:
+        return self._validation.examples(map(example_of, shared_rows(self.data, name)))
+
+    def _labelled(self, rows: Iterable[Row]) -> list[Row]:
+        return self._validation.rows(with_text(rows, self.data))
+
+    def _written(self, rows: Iterable[Row]) -> list[Row]:
+        return self._validation.rows(self._checks.rows(list(rows)))
+
+    @cached_property
+    def real_posts(self) -> list[Example]:
+        return self._shared("model/posts") + self._shared("labelled/posts")
+
+    @cached_property
+    def short(self) -> list[Example]:
+        examples = self._shared("model/short_severity")
+        return [distant.off_topic(e.text, e.targets["severity"]) for e in examples]
+
+    @cached_property
+    def _severity_rows(self) -> list[Row]:
+        return self._labelled(read_tsv(OWN_DATA / "labelled/severity.tsv"))
+
+    @cached_property
+    def rated(self) -> list[Example]:
+        """Posts of which only the opening was rated, and only for severity."""
+        rows = self._severity_rows
+        return [distant.off_topic(distant.opening(r["text"]), (r["severity"],)) for r in rows]
+
+    @cached_property
+    def disclosures(self) -> list[Example]:
+        """The words that make a real post urgent. Our other short urgent posts are invented."""
+        return self._validation.examples(
+            Example(
+                clean(r["text"][int(r["start"]) : int(r["end"])]), {"severity": (r["severity"],)}
+            )
+            for r in self._severity_rows
+            if r["start"]
+        )
+
+    @cached_property
+    def doubtful(self) -> list[Example]:
+        """Posts that the first stage's model took for rare ones, or was unsure of."""
+        rows = self._labelled(read_tsv(OWN_DATA / "labelled/doubtful.tsv"))
+        return [example_of(row | {"text": distant.opening(row["text"])}) for row in rows]
+
+    @cached_property
+    def everyday(self) -> list[Example]:
+        return self._validation.examples(distant.everyday(self.data))
+
+    @cached_property
+    def stress(self) -> list[Example]:
+        return self._validation.examples(distant.stress(self.data))
+
+    @cached_property
+    def replies(self) -> list[Example]:
+        return self._validation.examples(distant.supportive_replies(self.data))
+
+    @cached_property
+    def long_posts(self) -> list[Example]:
+        return self._validation.examples(distant.long_tobacco_posts(self.data))
+
+    @cached_property
+    def written_posts(self) -> list[Example]:
+        return list(map(example_of, self._written(read_written("posts"))))
+
+    @cached_property
+    def written_severity(self) -> list[Example]:
+        rows = read_written("severity") + phrase_rows()
+        rows += [row for path in sorted(OWN_DATA.glob("contrasts/*.tsv")) for row in read_tsv(path)]
+        return list(map(example_of, self._written(rows)))
+
+    @cached_property
+    def hard(self) -> list[Example]:
+        """Of the kinds that the second stage's model gets wrong."""
+        return [example_of(row, relapse=2) for row in self._written(read_written("hard"))]
+
+    @cached_property
+    def brands(self) -> list[Example]:
+        return list(map(example_of, self._written(brand_rows())))
+
+    @cached_property
+    def real_pairs(self) -> list[Example]:
+        rows = self._validation.rows(shared_rows(self.data, "model/claims"))
+        return list(
+            post_pairs(rows + self._labelled(read_jsonl(OWN_DATA / "labelled/claims.jsonl")))
+        )
+
+    @cached_property
+    def written_pairs(self) -> list[Example]:
+        return list(post_pairs(self._written(read_written("claims"))))
+
+    @cached_property
+    def corpus_pairs(self) -> list[Example]:
+        names = ("human/bear", "human/plant_disease")
+        return [example for name in names for example in corpus_pairs(self.data, name)]
+
+    def outside(self, fold: int) -> dict[str, list[Row]]:
+        """Each set's validation rows that the model of this fold may train on."""
+        sets = {name: validation_rows(self.data, name) for name in VALIDATION_FOLDS}
+        scored = Quarantine(
+            [r["text"] for rows in sets.values() for r in rows if r["fold"] == fold]
+        )
+        return {
+            name: scored.rows([row for row in rows if row["fold"] != fold])
+            for name, rows in sets.items()
+        }
