@@ -1,21 +1,14 @@
 """Measures what the filter passes and drops, its speed, and the recall of claim candidates."""
 
 import argparse
-import gzip
-import json
 import re
 import time
 from pathlib import Path
-from typing import Any
 
 from smokewatch.claims import find_pairs
 from smokewatch.labels import ABOUT_TOBACCO
 from smokewatch.lexicon import load_lexicon
-
-
-def read(data: Path, name: str) -> list[dict[str, Any]]:
-    with gzip.open(data / f"{name}.jsonl.gz") as lines:
-        return [json.loads(line) for line in lines]
+from training.corpus import CHECKS, read_jsonl, read_set
 
 
 def share_a_word(one: str, other: str) -> bool:
@@ -29,12 +22,16 @@ def main() -> None:
     lexicon = load_lexicon()
 
     for name in ("human/smokeng", "model/posts"):
-        texts = [row["text"] for row in read(data, name) if row["category"] in ABOUT_TOBACCO]
+        texts = [row["text"] for row in read_set(data, name) if row["category"] in ABOUT_TOBACCO]
         passed = len(lexicon.match_many(texts))
         print(f"{name}: {passed} of {len(texts)} tobacco posts pass ({passed / len(texts):.1%})")
 
+    checks = [row for row in read_jsonl(CHECKS) if "crisis" in row["expect"].get("severity", ())]
+    passed = len(lexicon.match_many([row["text"] for row in checks]))
+    print(f"Model-written urgent posts: {passed} of {len(checks)} pass")
+
     for name in ("unlabelled/bluesky", "unlabelled/tweets"):
-        texts = [row["text"] for row in read(data, name)]
+        texts = [row["text"] for row in read_set(data, name)]
         seconds = []
         for _ in range(7):
             start = time.process_time()
@@ -45,7 +42,7 @@ def main() -> None:
             f"{len(texts) / min(seconds):,.0f} posts a CPU-second"
         )
 
-    rows = read(data, "model/claims")
+    rows = read_set(data, "model/claims")
     for name, folds in (("folds 1-4", {1, 2, 3, 4}), ("fold 0", {0})):
         found = [
             any(

@@ -160,3 +160,15 @@ def test_a_disguise_at_any_inner_letter_is_seen_through(word, disguise, place, e
     }.get(disguise, letter + disguise)
     text = f"my {word[:place]}{replacement}{word[place + 1 :]}{ending}"
     assert LEXICON.match(text) == LEXICON.match(word) != ()
+
+
+EVERYDAY_NAMES = ["a fag", "my pipe", "my rollie", "my lozenges", "my patch", "my pods", "my Velo"]
+EVERYDAY_NAMES += ["a Newport", "the snuff", "a dip in", "my nic", "half a pack", "my darts"]
+
+
+@pytest.mark.parametrize("name", EVERYDAY_NAMES)
+@pytest.mark.parametrize(
+    "frame", ["just {} and me, wishing I was dead", "had {} and now there's no air, chest so tight"]
+)
+def test_an_urgent_post_passes_with_any_everyday_name_for_a_product(name, frame):
+    assert LEXICON.match(frame.format(name))
