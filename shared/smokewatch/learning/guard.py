@@ -21,7 +21,7 @@ Limit = Head | Literal["urgency"]
 MOST_POINTS_LOST = 1.0
 # The reference posts are clear cases, so real ones change label sooner than they do. These two
 # limits are on probabilities, which show the harm earlier.
-MOST_SURENESS_LOST = 0.02  # on average
+MOST_SURENESS_LOST = 0.01  # on average
 MOST_URGENCY_GAINED = 0.03  # by any harmless post
 # Once corrections have broken a limit, those that are kept may use only this much of the room that
 # was left. They are suspect, and later, good ones may need it.
