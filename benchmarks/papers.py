@@ -7,7 +7,6 @@ model has seen those folds, so it is scored here only on sets that no model was 
 """
 
 import argparse
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -156,10 +155,6 @@ class Benchmark:
         texts = [row["text"] for row in bluesky(self.data, kept_back=True)]
         urgent = sum(verdict.severity in URGENT for verdict in self.classifier.classify(texts))
         yield "Bluesky posts marked urgent", None, f"{urgent} of {len(texts):,}"
-        tweets = [row["text"] for row in read_set(self.data, "human/smokeng")]
-        started = time.process_time()
-        self.classifier.classify(tweets)
-        yield "Tweets a CPU-second", None, f"{len(tweets) / (time.process_time() - started):.0f}"
 
 
 def group_accuracy(scores: Scores, group: set[str]) -> Estimate | None:
