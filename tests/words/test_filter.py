@@ -164,6 +164,7 @@ def test_a_disguise_at_any_inner_letter_is_seen_through(word, disguise, place, e
 
 EVERYDAY_NAMES = ["a fag", "my pipe", "my rollie", "my lozenges", "my patch", "my pods", "my Velo"]
 EVERYDAY_NAMES += ["a Newport", "the snuff", "a dip in", "my nic", "half a pack", "my darts"]
+EVERYDAY_NAMES += ["the Camels", "the Copenhagen", "my iget", "no fags", "my first dip"]
 
 
 @pytest.mark.parametrize("name", EVERYDAY_NAMES)
