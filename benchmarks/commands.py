@@ -151,7 +151,7 @@ def features(data: Path, folder: Path) -> None:
     show("`classify`, tweets", few, lambda size: command("classify", tweets(size)))
     show("`smokewatch.classify`", few, lambda n: meter(sys.executable, "-c", PYTHON_API, tweets(n)))
     show("One long post, characters", (20_000, 200_000), long_post)
-    over_http(folder, reversed(tobacco))
+    over_http(folder, iter(tobacco))
     show("`run`, all matching", few, lambda size: on_store("run", tweets(size))(size))
     for form in ("jsonl", "csv", "parquet"):
         show(f"`export posts`, {form}", few, on_store("export", "posts", "--format", form))
