@@ -12,10 +12,10 @@ RUN /opt/smokewatch/bin/pip install --no-cache-dir --constraint constraints.txt 
 FROM ${BASE}
 COPY --from=build /opt/smokewatch /opt/smokewatch
 RUN install -d -o 10001 -g 10001 -m 700 /data
+# With glibc's per-thread cache, a busy worker's heap fragments and keeps growing.
+ENV GLIBC_TUNABLES=glibc.malloc.tcache_count=0
 # Inside a container, the ports are reachable only where they are published.
-# With glibc's per-thread cache, a busy worker's heap fragments and grows without end.
 ENV PATH=/opt/smokewatch/bin:$PATH \
-    GLIBC_TUNABLES=glibc.malloc.tcache_count=0 \
     PYTHONUNBUFFERED=1 \
     SMOKEWATCH_DATA_DIR=/data \
     SMOKEWATCH_MONITORING__HOST=0.0.0.0 \
