@@ -24,6 +24,7 @@ import requests
 
 from benchmarks import texts
 from benchmarks.measuring import cpu_of, require
+from training.corpus import read_set
 
 SMOKEWATCH = [sys.executable, "-m", "smokewatch_services"]
 # A child's peak memory starts from its parent's, so a small process stands between.
@@ -138,7 +139,7 @@ def features(data: Path, folder: Path) -> None:
         return command("classify", save(folder / "long.jsonl", [{"text": text}]))
 
     def corrections(size: int) -> str:
-        labelled = texts.read(data, "model/posts")[:size]
+        labelled = read_set(data, "model/posts")[:size]
         rows = [{name: row[name] for name in ("text", "category", "product")} for row in labelled]
         path = save(folder / "labels.csv", rows)
         return command("feedback", path, "--data-dir", folder / f"taught-{size}")

@@ -24,6 +24,7 @@ from benchmarks.rig import Servers
 from smokewatch.archives import ReadOptions, find_archives
 from smokewatch.lexicon import Lexicon, load_lexicon
 from smokewatch.records import RawPost
+from training.corpus import read_set
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -107,7 +108,7 @@ def least(work: Callable[..., object], *arguments: object) -> float:
 
 def measure(options: Options, _: Servers) -> Iterator[Line]:
     require(bool(shutil.which("rg")), "ripgrep is not installed")
-    tweets = [row["text"] for row in texts.read(options.data, "unlabelled/tweets")]
+    tweets = [row["text"] for row in read_set(options.data, "unlabelled/tweets")]
     tweets = list(islice(cycle(tweets), options.size(400_000)))
     lexicon, terms = load_lexicon(), texts.plain_terms()
     listed = re.compile(rf"\b(?:{'|'.join(map(re.escape, terms))})\b", re.IGNORECASE).search

@@ -1,7 +1,5 @@
 """Real posts, and the firehose that is mixed from them."""
 
-import gzip
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,16 +10,11 @@ from random import Random
 
 from smokewatch.lexicon import load_lexicon
 from smokewatch.text import fingerprint
-from training.corpus import labelled_ids
+from training.corpus import labelled_ids, read_set
 
 ONE_IN = 100  # posts of the firehose match
 AUTHORS = 1999
 WORD = re.compile(r"\w+")
-
-
-def read(data: Path, name: str) -> list[dict[str, str]]:
-    with gzip.open(data / f"{name}.jsonl.gz") as lines:
-        return [json.loads(line) for line in lines]
 
 
 @cache
@@ -47,7 +40,9 @@ def tobacco_tweets(data: Path) -> list[str]:
     The network leaves early on posts that it was trained on, so those come last. Each source
     keeps its share of the whole set for as long as it has others.
     """
-    rows = [row for row in read(data, "unlabelled/tobacco") if not row["id"].startswith("reddit")]
+    rows = [
+        row for row in read_set(data, "unlabelled/tobacco") if not row["id"].startswith("reddit")
+    ]
     ids = labelled_ids(data)
     trained = {fingerprint(row["text"]) for row in rows if row["id"] in ids}
     distinct = list({fingerprint(row["text"]): row for row in rows}.values())
@@ -65,7 +60,7 @@ def tobacco_tweets(data: Path) -> list[str]:
 
 @cache
 def ordinary_posts(data: Path) -> list[str]:
-    rows = read(data, "unlabelled/tweets") + read(data, "unlabelled/bluesky")
+    rows = read_set(data, "unlabelled/tweets") + read_set(data, "unlabelled/bluesky")
     texts = _judged([row["text"] for row in rows if row["text"].strip()], matching=False)
     Random(0).shuffle(texts)
     return texts
