@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from smokewatch.models.outputs import COLUMNS, OUTPUTS, WINDOW
 from training.corpus import Example
-from training.network import LAYERS, Network, pretrained_folder
+from training.network import LAYERS, Network, fastest_precision, pretrained_folder
 
 log = logging.getLogger(__name__)
 SAVE_EVERY = 100  # steps
@@ -125,7 +125,9 @@ def fit(name: Path, parent: Path | None, examples: Sequence[Example], schedule: 
             group["lr"] = peak * share
         batch = examples[step * schedule.batch : (step + 1) * schedule.batch]
         posts = [tokenizer.encode(example.text).ids for example in batch]
-        loss = total_loss(network(posts), batch)
+        with fastest_precision():
+            answers = network(posts)
+        loss = total_loss(answers, batch)
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
         optimiser.step()

@@ -57,9 +57,8 @@ def fit_wide(examples: Sequence[Example]) -> Wide:
         importance = [examples[row].weights.get(head, 1.0) for row in rows]
         svm = LinearSVC(C=0.5, class_weight="balanced", random_state=0)
         svm.fit(matrix[rows], truth, importance)
-        scale = strength * np.array(
-            [-1, 1] if len(svm.coef_) == 1 else [1]
-        )  # two labels, one score
+        signs = [-1, 1] if len(svm.coef_) == 1 else [1]  # two labels share one score
+        scale = strength * np.array(signs)
         weights.append(scale * svm.coef_.T * rarity[:, None])
         bias.append(scale * svm.intercept_)
     parts = np.hstack(weights), np.concatenate(bias), rarity
