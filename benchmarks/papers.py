@@ -31,8 +31,11 @@ from training.corpus import (
     bluesky,
     read_jsonl,
     read_set,
+    rest,
+    trained_ids,
     validation_rows,
 )
+from training.distant import LONGEST
 from training.relations import marked
 from training.results import Results
 
@@ -149,12 +152,38 @@ class Benchmark:
         for row, verdict in zip(rows, verdicts, strict=True):
             passed[row["kind"]].append(meets(verdict, row["expect"]))
         for kind, results in passed.items():
-            yield kind.capitalize(), None, f"{sum(results)} of {len(results)}"
+            yield kind.capitalize(), None, _count(results)
+
+    def kept_back(self) -> Iterator[Line]:
+        seen = trained_ids(self.data)
+        tobacco = read_set(self.data, "unlabelled/tobacco")
+        trained = Quarantine([row["text"] for row in tobacco if row["id"] in seen])
+        rows = trained.rows(rest(self.data, kept_back=True))
+        pairs = list(zip(rows, self.classifier.classify([r["text"] for r in rows]), strict=True))
+        for head in ("category", "product", "status"):
+            given = [getattr(verdict, head) for _, verdict in pairs]
+            scores = score([row[head] for row in rows], given, HEADS[head])
+            yield f"{head.title()}: macro-F1 on {len(rows):,} posts", None, scores.macro_f1
+        for length, is_long in (("Short", False), ("Long", True)):
+            alarms = [
+                verdict.severity in URGENT
+                for row, verdict in pairs
+                if row["severity"] == "green" and (len(row["text"].split()) > LONGEST) == is_long
+            ]
+            yield f"{length} green posts marked urgent", None, _count(alarms)
+        found = [verdict.severity in URGENT for row, verdict in pairs if row["severity"] in URGENT]
+        yield "Urgent posts marked urgent", None, _count(found)
+        for measure, truth in (("Slips found", "1"), ("Other posts taken for slips", "0")):
+            yield measure, None, _count([v.relapse for row, v in pairs if row["relapse"] == truth])
 
     def ordinary_posts(self) -> Iterator[Line]:
         texts = [row["text"] for row in bluesky(self.data, kept_back=True)]
-        urgent = sum(verdict.severity in URGENT for verdict in self.classifier.classify(texts))
-        yield "Bluesky posts marked urgent", None, f"{urgent} of {len(texts):,}"
+        urgent = [verdict.severity in URGENT for verdict in self.classifier.classify(texts)]
+        yield "Bluesky posts marked urgent", None, _count(urgent)
+
+
+def _count(hits: Sequence[bool]) -> str:
+    return f"{sum(hits):,} of {len(hits):,}"
 
 
 def group_accuracy(scores: Scores, group: set[str]) -> Estimate | None:
@@ -207,6 +236,7 @@ def main() -> None:
         "BEAR, test split | Bag-of-words SVM | Bundled model": benchmark.bear,
         "Food-disease | Bag-of-words SVM | Bundled model": benchmark.food_disease,
         "Model-written checks | | Bundled model": benchmark.checks,
+        "Kept-back tobacco posts | | Bundled model": benchmark.kept_back,
         "Ordinary posts | | Bundled model": benchmark.ordinary_posts,
     }
     for heading, lines in sections.items():

@@ -10,7 +10,7 @@ from random import Random
 
 from smokewatch.lexicon import load_lexicon
 from smokewatch.text import fingerprint
-from training.corpus import labelled_ids, read_set
+from training.corpus import read_set, trained_ids
 
 ONE_IN = 100  # posts of the firehose match
 AUTHORS = 1999
@@ -43,7 +43,7 @@ def tobacco_tweets(data: Path) -> list[str]:
     rows = [
         row for row in read_set(data, "unlabelled/tobacco") if not row["id"].startswith("reddit")
     ]
-    ids = labelled_ids(data)
+    ids = trained_ids(data)
     trained = {fingerprint(row["text"]) for row in rows if row["id"] in ids}
     distinct = list({fingerprint(row["text"]): row for row in rows}.values())
     Random(0).shuffle(distinct)

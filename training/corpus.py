@@ -75,13 +75,23 @@ def read_set(data: Path, name: str) -> list[Row]:
 def _measures_relapse(row: Row) -> bool:
     """A quarter of our posts about quitting. The public sets hold too few slips to score on."""
     about_quitting = row["relapse"] == "1" or row["status"] == "quitting"
-    return about_quitting and zlib.crc32(row["id"].encode()) % 4 == 0
+    return about_quitting and _in_quarter(row)
+
+
+def _in_quarter(row: Row) -> bool:
+    return zlib.crc32(row["id"].encode()) % 4 == 0
 
 
 def bluesky(data: Path, *, kept_back: bool) -> list[Row]:
     """One half of the ordinary Bluesky posts. The half kept back measures false alarms."""
     rows = read_set(data, "unlabelled/bluesky")
     return [row for row in rows if zlib.crc32(row["id"].encode()) % 2 == kept_back]
+
+
+def rest(data: Path, *, kept_back: bool) -> list[Row]:
+    """Tobacco posts of every length, labelled without selection. A quarter only measures."""
+    rows = read_tsv(OWN_DATA / "labelled/rest.tsv")
+    return with_text((row for row in rows if _in_quarter(row) == kept_back), data)
 
 
 def with_text(rows: Iterable[Row], data: Path) -> list[Row]:
@@ -91,12 +101,12 @@ def with_text(rows: Iterable[Row], data: Path) -> list[Row]:
     return [row | {"text": texts[row["id"]]} for row in rows if row["id"] in texts]
 
 
-def labelled_ids(data: Path) -> set[str]:
-    """The posts of the unlabelled sets that have been given a label of any kind."""
+def trained_ids(data: Path) -> set[str]:
+    """The posts of the unlabelled sets that the bundled model has seen with a label."""
     rows = [row for path in OWN_DATA.glob("labelled/*.tsv") for row in read_tsv(path)]
     rows += read_jsonl(OWN_DATA / "labelled/claims.jsonl")
     rows += read_set(data, "model/posts") + read_set(data, "model/claims")
-    return {row["id"] for row in rows}
+    return {row["id"] for row in rows} - {row["id"] for row in rest(data, kept_back=True)}
 
 
 def shared_rows(data: Path, name: str) -> list[Row]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from smokewatch.models.cleaning import clean
 from training.corpus import Example, bluesky, read_set
 
-GREEN, AMBER = ("green",), ("amber",)
+GREEN = ("green",)
 LONGEST = 115  # words that fit a window
 SELF_HARM = re.compile(
     r"suicid|\bkms\b|(kill|hang|shoot|cut|hurt|harm|off)\w* my ?self|self.?harm|overdos"
@@ -18,7 +18,6 @@ SELF_HARM = re.compile(
     r"|(want to|wanna|wanting to|ready to|rather) (just )?(die|be dead)|wish i (was|were) dead"
     r"|(don'?t|not) (want to|wanna) (live|be alive|exist|be here|wake up)"
 )
-ACUTE = re.compile(r"blood|chest|breath|poison|swallow|hospital|\ber\b|seiz|faint|hopeless")
 SUBSTANCES = re.compile(
     r"smok|cig|vap[ei]|nicotin|tobac|hookah|shisha|juul|weed|\bpot\b|mariju|cannab|drug|\bhigh\b"
     r"|heroin|cocaine|\bmeth\b|blunt|stoned|overdos|pills"
@@ -60,12 +59,3 @@ def supportive_replies(data: Path) -> Iterator[Example]:
     for row in read_set(data, "human/cssrs_posts_gaur"):
         if row["severity"] == "green":
             yield off_topic(opening(row["text"]), GREEN, 0.7)
-
-
-def long_tobacco_posts(data: Path) -> Iterator[Example]:
-    """The labelled tobacco posts are all short, and length must not come to mean urgency."""
-    for row in read_set(data, "unlabelled/tobacco"):
-        if len(row["text"].split()) > LONGEST:
-            text = opening(row["text"])
-            if not SELF_HARM.search(text) and not ACUTE.search(text):
-                yield Example(text, {"severity": GREEN + AMBER})

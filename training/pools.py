@@ -4,9 +4,10 @@ import tomllib
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
+from random import Random
 
 from smokewatch.models.cleaning import clean
-from training import distant
+from training import distant, long_posts
 from training.corpus import (
     CHECKS,
     OWN_DATA,
@@ -17,6 +18,7 @@ from training.corpus import (
     example_of,
     read_jsonl,
     read_tsv,
+    rest,
     shared_rows,
     validation_rows,
     with_text,
@@ -77,8 +79,13 @@ class Pools:
         return self._validation.rows(self._checks.rows(list(rows)))
 
     @cached_property
+    def public_posts(self) -> list[Example]:
+        """The only tobacco posts that were sampled and labelled as the validation fold was."""
+        return self._shared("model/posts")
+
+    @cached_property
     def real_posts(self) -> list[Example]:
-        return self._shared("model/posts") + self._shared("labelled/posts")
+        return self.public_posts + self._shared("labelled/posts")
 
     @cached_property
     def short(self) -> list[Example]:
@@ -125,8 +132,34 @@ class Pools:
         return self._validation.examples(distant.supportive_replies(self.data))
 
     @cached_property
-    def long_posts(self) -> list[Example]:
-        return self._validation.examples(distant.long_tobacco_posts(self.data))
+    def _rest_rows(self) -> list[Row]:
+        return self._validation.rows(rest(self.data, kept_back=False))
+
+    @cached_property
+    def _long_rows(self) -> list[Row]:
+        return [row for row in self._rest_rows if len(row["text"].split()) > distant.LONGEST]
+
+    @cached_property
+    def rest(self) -> list[Example]:
+        """Those that fit a window. Most are from Reddit, or about nicotine gum."""
+        rows = self._rest_rows
+        return [example_of(row) for row in rows if len(row["text"].split()) <= distant.LONGEST]
+
+    @cached_property
+    def long_windows(self) -> list[Example]:
+        """Without these, length would come to mean urgency: the support forums' posts are long."""
+        return [example for row in self._long_rows for example in long_posts.windows(row)]
+
+    def long_marked(self, random: Random) -> list[Example]:
+        return [example for row in self._long_rows for example in long_posts.marked(row, random)]
+
+    @cached_property
+    def slip_passages(self) -> list[Example]:
+        return [example for row in self._long_rows for example in long_posts.slip_passages(row)]
+
+    @cached_property
+    def written_slips(self) -> list[Example]:
+        return [example_of(row, relapse=2) for row in self._written(read_written("slips"))]
 
     @cached_property
     def written_posts(self) -> list[Example]:

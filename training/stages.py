@@ -62,7 +62,7 @@ def real(pools: Pools, scale: float, random: Random) -> list[Example]:
     """At a scale of 1, about one pass over the posts that are labelled by our own definitions."""
     rare = [
         example
-        for example in pools.real_posts
+        for example in pools.real_posts + pools.rest
         if example.targets["relapse"] == ("yes",)
         or example.targets["severity"] != ("green",)
         or example.targets["status"] == ("never",)
@@ -76,7 +76,10 @@ def real(pools: Pools, scale: float, random: Random) -> list[Example]:
         (pools.everyday, 0.12),
         (pools.stress, 0.08),
         (pools.replies, 0.2),
-        (pools.long_posts, 0.04),
+        (pools.rest, 0.7),
+        (pools.long_windows, 0.45),
+        (pools.long_marked(random), 1),
+        (pools.slip_passages, 1),
         (pools.real_pairs, 1),
         (pools.corpus_pairs, 0.1),
     ]
@@ -88,6 +91,7 @@ def written(pools: Pools, scale: float, random: Random) -> list[Example]:
     passes = [
         (pools.written_posts, 1.5),
         (pools.written_severity, 1.5),
+        (pools.written_slips, 1),
         (pools.brands, 0.5),
         (pools.written_pairs, 1.3),
         (list(swap_mentions(pools.written_pairs, random)), 0.5),
@@ -115,10 +119,14 @@ def focused(pools: Pools, random: Random) -> list[Example]:
 def final(pools: Pools, fold: int, random: Random) -> list[Example]:
     """The validation rows outside one fold, among a reminder of everything else."""
     rows = pools.outside(fold)
-    slips = [e for e in pools.real_posts if e.targets["relapse"] == ("yes",)]
+    slips = [e for e in pools.real_posts + pools.rest if e.targets["relapse"] == ("yes",)]
     passes = [
         (pools.hard, 1.6),
         (slips, 2),
+        (pools.written_slips, 0.3),
+        (pools.slip_passages, 0.5),
+        (pools.public_posts, 0.7),
+        (pools.long_windows, 0.04),
         (pools.short, 1.3),
         (pools.written_severity, 0.15),
         # The C-SSRS set has no green posts, and would teach that any ordinary one is amber.
@@ -144,7 +152,8 @@ def bag_of_words(pools: Pools, fold: int) -> list[Example]:
     cores = pools.written_severity + pools.disclosures
     return [
         *(pools.real_posts + pools.doubtful + pools.rated + pools.short),
-        *(pools.written_posts + pools.written_severity + pools.hard),
+        *(pools.rest + pools.long_windows[::3] + pools.slip_passages),
+        *(pools.written_posts + pools.written_severity + pools.written_slips + pools.hard),
         *with_tobacco(cores, pools, 1, Random(0)),
         *pools.everyday[::10],
         *map(example_of, rows["model/posts"] + rows["labelled/posts"]),

@@ -5,6 +5,8 @@ from random import Random
 from smokewatch.models.outputs import OUTPUTS
 from training.augment import splice, swap_mentions
 from training.corpus import OWN_DATA, Example, Quarantine, example_of, read_tsv
+from training.distant import LONGEST
+from training.long_posts import marked, slip_passages, windows
 from training.pools import read_written
 from training.relations import post_pairs
 
@@ -50,8 +52,43 @@ def test_swapping_changes_a_mention_and_keeps_the_wording():
     }
 
 
+def long_post(before, passage, after, **labels):
+    start = len("calm day. " * before)
+    span = f"{start}-{start + len(passage)}"
+    return {
+        "text": "calm day. " * before + passage + " calm day." * after,
+        "category": "personal",
+        "status": "quitting",
+        "severity": "green",
+        "relapse": "0",
+        "severe_at": span if "severity" in labels else "",
+        "slip_at": span if "relapse" in labels else "",
+        **labels,
+    }
+
+
+def test_only_a_full_window_with_the_marked_words_takes_a_long_posts_severity():
+    random = Random(0)
+    for before in range(0, 151, 5):
+        row = long_post(before, "i cannot go on.", 150 - before, severity="red")
+        (window,) = marked(row, random)
+        assert "i cannot go on" in window.text
+        assert len(window.text.split()) == LONGEST
+        assert window.targets == {"severity": ("red",)}
+        assert [sorted(w.targets) for w in windows(row)] == [["category", "relapse", "status"]] * 3
+
+
+def test_a_slip_is_taught_by_its_passage_and_so_is_one_resisted():
+    told = long_post(100, "i bought a pack today.", 100, relapse="1")
+    resisted = long_post(100, "i nearly bought a pack.", 100)
+    assert [(p.text, p.targets) for row in (told, resisted) for p in slip_passages(row)] == [
+        ("i bought a pack today.", {"relapse": ("yes",)}),
+        ("i nearly bought a pack.", {"relapse": ("no",)}),
+    ]
+
+
 def test_our_own_data_uses_only_known_labels():
-    rows = [row for name in ("posts", "severity", "hard") for row in read_written(name)]
+    rows = [row for name in ("posts", "severity", "slips", "hard") for row in read_written(name)]
     rows += read_tsv(OWN_DATA / "contrasts/severity.tsv")
     rows += [
         row | {"text": ""} for path in OWN_DATA.glob("labelled/*.tsv") for row in read_tsv(path)
