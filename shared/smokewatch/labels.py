@@ -25,3 +25,8 @@ HEADS: dict[Head, tuple[str, ...]] = {
 
 ABOUT_TOBACCO: frozenset[Category] = frozenset({"personal", "informative", "advertisement"})
 URGENT: frozenset[Severity] = frozenset({"red", "crisis"})
+
+
+def as_label(typed: object) -> object:
+    """People type "Other drug" for other_drug."""
+    return "_".join(typed.lower().replace("-", " ").split()) if isinstance(typed, str) else typed

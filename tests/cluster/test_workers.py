@@ -12,7 +12,7 @@ from smokewatch.bus.wire import MAX_MESSAGE_BYTES
 from smokewatch.events import Topic
 from smokewatch.records import MAX_TEXT_CHARS
 from smokewatch.store.learning_schema import corrections
-from smokewatch.store.schema import alerts, posts
+from smokewatch.store.schema import alerts, leases, posts
 from tests.cluster.harness import CRISIS, PIPELINE, get
 from tests.live.payloads import skeet
 from tests.live.services import Jetstream
@@ -106,6 +106,11 @@ def test_a_live_source_pages_a_channel_and_its_deletions_follow(cluster, receive
         wait_for(lambda: cluster.count(corrections), "the correction")
         wait_for(lambda: get(port, "/")[0], "the dashboard")
         assert workers[0].metric("smokewatch_worker_info", worker="bluesky") == 1
+
+        assert "start `smokewatch worker signals`" in cluster.run("doctor", status=1).stdout
+        workers.append(cluster.start("signals"))
+        wait_for(lambda: cluster.count(leases, leases.c.job == "sources"), "the watch on sources")
+        assert "worker signals" not in cluster.run("doctor", status=1).stdout  # history is missing
         for worker in workers:
             worker.terminate()
     assert cluster.read(Topic.DEAD_LETTERS) == []

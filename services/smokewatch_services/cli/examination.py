@@ -11,7 +11,7 @@ from smokewatch.errors import Unavailable, UserError
 from smokewatch.lexicon import load_lexicon
 from smokewatch.models import Classifier
 from smokewatch.settings.root import Settings
-from smokewatch.store import coverage
+from smokewatch.store import coverage, leases
 from smokewatch.work import Context
 from smokewatch_services.ingest.live import doctor as live
 from smokewatch_services.notify import doctor as notify
@@ -84,11 +84,16 @@ def _store(context: Context) -> Iterator[Finding]:
         return
     with store.read() as db:
         sources = coverage.health(db, context)
+        unwatched = leases.is_free(db, coverage.JOB, "", context.now() - coverage.SETTLING)
     yield Finding("store", True, f"{store.file or 'PostgreSQL'}; its tables and key are right")
     for source in sources:
         detail = f"{source.state}, last heard at {source.heard_at:%Y-%m-%d %H:%M} UTC"
         reason = f". {source.reason}" if source.reason else ""
         yield Finding(f"collection from {source.source}", source.state != "down", detail + reason)
+    # That worker reads no topic, so no backlog gives its absence away.
+    if sources and unwatched and context.settings.clustered:
+        advice = "nothing would report a source that stops; start `smokewatch worker signals`"
+        yield Finding("signals", False, advice)
 
 
 def _redis(context: Context) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from functools import partial
 from smokewatch.analytics import text_index
 from smokewatch.analytics.rollup import roll_up
 from smokewatch.analytics.upkeep import Findings
-from smokewatch.store.coverage import watch_sources
+from smokewatch.store import coverage
 from smokewatch.work import Context, Job, Worker
 
 
@@ -29,6 +29,6 @@ def build(context: Context) -> Worker:
         Job("rollup", 2, roll),
         Job("signals", 10, detect, after_files=True),
         Job("scrub", 600, partial(text_index.scrub, store), after_files=True),
-        Job("sources", 10, partial(watch_sources, context)),
+        Job(coverage.JOB, 10, partial(coverage.watch_sources, context)),
     ]
     return Worker(jobs=jobs, checks=[store.ping])

@@ -13,7 +13,7 @@ from smokewatch.analytics.entries import Standing, ids_between
 from smokewatch.analytics.query import Every, Query, tagged
 from smokewatch.analytics.topics import plain_name, topics
 from smokewatch.errors import UserError, describe
-from smokewatch.labels import Category, Product
+from smokewatch.labels import Category, Product, as_label
 from smokewatch.store import sources
 from smokewatch.store.analytics_schema import daily_versions, entries, post_search
 
@@ -36,9 +36,7 @@ class Filters(BaseModel):
     @classmethod
     def _as_typed(cls, values: Mapping[str, Any]) -> dict[str, Any]:
         given = {name: value for name, value in values.items() if value not in ("", None)}
-        for name in ("category", "product"):
-            if isinstance(text := given.get(name), str):
-                given[name] = "_".join(text.lower().split())
+        given |= {name: as_label(given[name]) for name in given.keys() & {"category", "product"}}
         if isinstance(text := given.get("topic"), str):
             given["topic"] = plain_name(text)
         for name in ("start", "end"):

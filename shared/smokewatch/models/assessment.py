@@ -10,17 +10,12 @@ from pydantic import BaseModel, BeforeValidator, Json, ValidationError
 
 from smokewatch.errors import describe
 from smokewatch.evaluation import LabelScores, Scores, score, score_claims
-from smokewatch.labels import HEADS, Category, Product, Relation, Severity, Status
+from smokewatch.labels import HEADS, Category, Product, Relation, Severity, Status, as_label
 from smokewatch.models.outputs import OUTPUTS
 from smokewatch.records import Reject
 from smokewatch.verdict import Verdict
 
 POSTS_AT_ONCE = 256
-
-
-def _as_label(cell: object) -> object:
-    """People type "Other drug" for other_drug."""
-    return "_".join(cell.lower().replace("-", " ").split()) if isinstance(cell, str) else cell
 
 
 class _TrueClaim(BaseModel):
@@ -31,10 +26,10 @@ class _TrueClaim(BaseModel):
 
 class _Labelled(BaseModel):
     text: str
-    category: Annotated[Category | None, BeforeValidator(_as_label)] = None
-    product: Annotated[Product | None, BeforeValidator(_as_label)] = None
-    status: Annotated[Status | None, BeforeValidator(_as_label)] = None
-    severity: Annotated[Severity | None, BeforeValidator(_as_label)] = None
+    category: Annotated[Category | None, BeforeValidator(as_label)] = None
+    product: Annotated[Product | None, BeforeValidator(as_label)] = None
+    status: Annotated[Status | None, BeforeValidator(as_label)] = None
+    severity: Annotated[Severity | None, BeforeValidator(as_label)] = None
     # pandas writes 1.0 in a column that has gaps.
     relapse: Annotated[bool | None, BeforeValidator(lambda c: str(c).removesuffix(".0"))] = None
     claims: list[_TrueClaim] | Json[list[_TrueClaim]] | None = None

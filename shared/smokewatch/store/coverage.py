@@ -19,6 +19,7 @@ from smokewatch.work import Context
 # After a restart or an outage of the database, every heartbeat looks old until ingest has had
 # this long to write a new one.
 SETTLING = timedelta(seconds=30)
+JOB = "sources"  # the name of the job that runs `watch_sources`
 
 STOPPED = "It was stopped and has not been started again."
 ABANDONED = "No process is collecting it."
