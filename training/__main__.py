@@ -3,18 +3,17 @@
 import argparse
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
-from random import Random
 
 import torch
 
 from smokewatch.models.calibration import Calibration
 from smokewatch.models.encoder import BUNDLED, version_of
-from training import stages
+from training import recipe, stages
+from training.batches import device
 from training.corpus import FOLDS, VERDICTS, WORK
 from training.export import export, write_calibration
-from training.fit import Schedule, fit, load_network
+from training.fit import fit, load_network
 from training.network import Network
 from training.pools import Pools
 from training.results import Results
@@ -22,24 +21,6 @@ from training.validate import calibrate, record_verdicts
 from training.wide import Wide, fit_wide
 
 log = logging.getLogger("training")
-BROAD = Schedule(3e-4, batch=48, seed=1)
-FOCUSED = Schedule(2.5e-4, batch=48, seed=2)
-FINAL = Schedule(8e-5, frozen_layers=2)
-
-
-def train(pools: Pools, work: Path) -> list[Path]:
-    """The checkpoints of the five fold models, which share their first two stages."""
-    broad = fit(work / "broad", None, stages.broad(pools, Random(1)), BROAD)
-    focused = fit(work / "focused", broad, stages.focused(pools, Random(2)), FOCUSED)
-    return [
-        fit(
-            work / f"fold{fold}",
-            focused,
-            stages.final(pools, fold, Random(20 + fold)),
-            replace(FINAL, seed=20 + fold),
-        )
-        for fold in FOLDS
-    ]
 
 
 def average(checkpoints: Sequence[Path]) -> Network:
@@ -76,6 +57,12 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=BUNDLED, help="the model folder to write")
     parser.add_argument("--verdicts", type=Path, default=VERDICTS, help="validation verdicts")
     parser.add_argument("--threads", type=int, default=1, help="more is faster, and rounds apart")
+    parser.add_argument(
+        "--teacher",
+        action=argparse.BooleanOptionalAction,
+        default=device() == "cuda",
+        help="distil a large model; by default, only with a GPU",
+    )
     options = parser.parse_args()
     if not (options.data / "human/smokeng.jsonl.gz").is_file():
         parser.error(f"{options.data} does not hold the data sets: see docs/training.md")
@@ -84,7 +71,9 @@ def main() -> None:
     torch.set_num_threads(options.threads)
 
     pools = Pools(options.data)
-    checkpoints = train(pools, options.work)
+    log.info("Training on %s, %s a teacher", device(), "with" if options.teacher else "without")
+    folds = recipe.taught(pools) if options.teacher else recipe.untaught(pools)
+    checkpoints = [fit(stage, options.work) for stage in folds]
     publish(pools, checkpoints, options.work, options.out, options.verdicts)
 
 

@@ -48,6 +48,10 @@ class Example:
     targets: Mapping[str, tuple[str, ...]]  # for each output that is known, the right labels
     weights: Mapping[str, float] = field(default_factory=dict)  # 1 where not given
 
+    @property
+    def is_pair(self) -> bool:
+        return "{" in self.text  # cleaning leaves none but those that mark a pair
+
 
 def read_jsonl(path: Path) -> list[Row]:
     opener = gzip.open if path.suffix == ".gz" else open
@@ -102,11 +106,9 @@ def with_text(rows: Iterable[Row], data: Path) -> list[Row]:
 
 
 def trained_ids(data: Path) -> set[str]:
-    """The posts of the unlabelled sets that the bundled model has seen with a label."""
-    rows = [row for path in OWN_DATA.glob("labelled/*.tsv") for row in read_tsv(path)]
-    rows += read_jsonl(OWN_DATA / "labelled/claims.jsonl")
-    rows += read_set(data, "model/posts") + read_set(data, "model/claims")
-    return {row["id"] for row in rows} - {row["id"] for row in rest(data, kept_back=True)}
+    """The tobacco posts that the bundled model may have read, with or without a label."""
+    ids = {row["id"] for row in read_set(data, "unlabelled/tobacco")}
+    return ids - {row["id"] for row in rest(data, kept_back=True)}
 
 
 def shared_rows(data: Path, name: str) -> list[Row]:
@@ -144,5 +146,8 @@ class Quarantine:
         pairs = CountVectorizer(ngram_range=(2, 2), binary=True, token_pattern=r"\w+")
         vectors = normalize(pairs.fit_transform(self._texts + cleaned))
         kept_back = len(self._texts)
-        nearest = (vectors[kept_back:] @ vectors[:kept_back].T).max(axis=1).toarray().ravel()
-        return (nearest < self.SIMILAR).tolist()
+        nearest = [
+            (vectors[start : start + 5000] @ vectors[:kept_back].T).max(axis=1).toarray().ravel()
+            for start in range(kept_back, vectors.shape[0], 5000)  # in parts, to bound memory
+        ]
+        return [bool(likeness < self.SIMILAR) for part in nearest for likeness in part]

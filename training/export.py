@@ -14,17 +14,8 @@ from torch.nn import functional
 from smokewatch.models.calibration import Calibration
 from smokewatch.models.encoder import CALIBRATION, NETWORK, TOKENIZER
 from smokewatch.models.outputs import WINDOW
-from training.fit import load_tokenizer
-from training.network import (
-    ATTENTION_HEADS,
-    EPSILON,
-    OUTPUT_OF_COLUMN,
-    WIDTH,
-    Block,
-    Exit,
-    Layer,
-    Network,
-)
+from training.network import OUTPUT_OF_COLUMN, Block, Exit, Layer, Network
+from training.pretrained import STUDENT, load_tokenizer
 from training.wide import PAIR_BUCKETS, VOCABULARY, Wide
 
 FUSED = "com.microsoft"
@@ -79,12 +70,13 @@ class Graph:
 
     def add_and_norm(self, update: str, states: str, norm: nn.LayerNorm) -> str:
         total = self.add("Add", update, states)
-        return self.add("LayerNormalization", total, norm.weight, norm.bias, epsilon=EPSILON)
+        return self.add("LayerNormalization", total, norm.weight, norm.bias, epsilon=norm.eps)
 
     def layer(self, states: str, layer: Layer) -> str:
         parts = zip(layer.project.weight.chunk(3), layer.project.bias.chunk(3), strict=True)
         projected = [self.linear(states, weight, bias) for weight, bias in parts]
-        update = self.add("MultiHeadAttention", *projected, num_heads=ATTENTION_HEADS, domain=FUSED)
+        heads = layer.attention_heads
+        update = self.add("MultiHeadAttention", *projected, num_heads=heads, domain=FUSED)
         update = self.linear(update, layer.merge.weight, layer.merge.bias)
         states = self.add_and_norm(update, states, layer.merge_norm)
         update = self.linear(states, layer.widen.weight, layer.widen.bias)
@@ -138,9 +130,11 @@ def to_onnx(network: Network, wide: Wide) -> onnx.ModelProto:
     states = graph.add(
         "Add", words, graph.add("Slice", network.positions[: WINDOW + 2], [0], length)
     )
-    states = graph.add("LayerNormalization", states, network.scale, network.shift, epsilon=EPSILON)
+    norm = network.scale, network.shift
+    states = graph.add("LayerNormalization", states, *norm, epsilon=STUDENT.epsilon)
     states, logits = graph.answer(states, network.blocks(), extra)
-    outputs = {graph.add("ReduceMean", states, axes=[1], keepdims=0): WIDTH, logits: columns}
+    embedding = graph.add("ReduceMean", states, axes=[1], keepdims=0)
+    outputs = {embedding: STUDENT.width, logits: columns}
     return helper.make_model(
         helper.make_graph(
             graph.nodes,

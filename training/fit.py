@@ -1,145 +1,133 @@
-"""One seeded, resumable pass over a list of examples."""
+"""Runs one stage of training, seeded and resumable."""
 
 import hashlib
 import logging
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import torch
-from tokenizers import Tokenizer, Truncation
 from torch import Tensor
-from torch.nn import functional
 
-from smokewatch.models.outputs import COLUMNS, OUTPUTS, WINDOW
+from training.batches import batches, device
 from training.corpus import Example
-from training.network import LAYERS, Network, fastest_precision, pretrained_folder
+from training.loss import loss_of
+from training.network import Network
+from training.pretrained import STUDENT, Pretrained
 
 log = logging.getLogger(__name__)
-SAVE_EVERY = 100  # steps
-SMOOTHING = 0.03
-LAYER_DECAY = 0.85  # each layer learns this much slower than the one above
-EARLY_WEIGHT = 0.3  # of each early exit's loss, beside the last one's
+SAVE_EVERY = 300  # seconds
+ADVICE_BATCH = 1024
 
 
 @dataclass(frozen=True)
 class Schedule:
     rate: float
-    batch: int = 32
-    frozen_layers: int = 0
-    seed: int = 0
+    batch: int
+    passes: int = 1
 
 
-def load_tokenizer() -> Tokenizer:
-    tokenizer = Tokenizer.from_file(str(pretrained_folder() / "tokenizer.json"))
-    tokenizer.padding = None
-    tokenizer.truncation = Truncation(WINDOW + 2)
-    return tokenizer
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    encoder: Pretrained
+    examples: Sequence[Example]
+    schedule: Schedule
+    parent: Self | None = None  # to start from, in place of the pretrained weights
+    teacher: Self | None = None
+
+    @cached_property
+    def key(self) -> str:
+        """It changes with any input, so that a stale checkpoint is never continued."""
+        sources = [stage and stage.key for stage in (self.parent, self.teacher)]
+        inputs = repr((sources, self.encoder, self.schedule, self.examples)).encode()
+        return f"{self.name}-{hashlib.sha256(inputs).hexdigest()[:10]}"
 
 
-def loss_of(logits: Tensor, batch: Sequence[Example]) -> Tensor:
-    """Cross-entropy against sets of labels: any label in an example's set is right."""
-    total = logits.new_zeros(())
-    for name, labels in OUTPUTS.items():
-        rows = [row for row, example in enumerate(batch) if name in example.targets]
-        if not rows:
-            continue
-        allowed = torch.tensor(
-            [[label in batch[row].targets[name] for label in labels] for row in rows]
-        )
-        weights = torch.tensor([batch[row].weights.get(name, 1.0) for row in rows])
-        scores = logits[rows, COLUMNS[name]].log_softmax(1)
-        right = scores.masked_fill(~allowed, -torch.inf).logsumexp(1)
-        total = total - (weights * ((1 - SMOOTHING) * right + SMOOTHING * scores.mean(1))).sum()
-    return total / len(batch)
-
-
-def imitation(logits: Tensor, teacher: Tensor, batch: Sequence[Example]) -> Tensor:
-    """How far an early exit is from the last, on outputs with and without a label.
-
-    An early answer is given only when it is confident, so it must also learn when to doubt.
-    """
-    is_pair = torch.tensor(["relation" in example.targets for example in batch])
-    total = logits.new_zeros(())
-    for name, columns in COLUMNS.items():
-        rows = is_pair == (name == "relation")
-        ours, theirs = (side[rows, columns].log_softmax(1) for side in (logits, teacher.detach()))
-        total = total + functional.kl_div(ours, theirs, reduction="sum", log_target=True)
-    return total / len(batch)
-
-
-def total_loss(answers: list[Tensor], batch: Sequence[Example]) -> Tensor:
-    *early, last = answers
-    losses = (loss_of(logits, batch) + imitation(logits, last, batch) for logits in early)
-    return loss_of(last, batch) + EARLY_WEIGHT * sum(losses) / 2
-
-
-def make_optimiser(network: Network, schedule: Schedule) -> torch.optim.Optimizer:
-    network.layers[: schedule.frozen_layers].requires_grad_(False)
-    groups = [
-        {"params": layer.parameters(), "lr": schedule.rate * LAYER_DECAY ** (LAYERS - 1 - depth)}
-        for depth, layer in enumerate(network.layers)
-    ]
-    groups.append({"params": network.exits.parameters(), "lr": 10 * schedule.rate})
-    return torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
-
-
-def checkpoint_of(
-    name: Path, parent: Path | None, examples: Sequence[Example], schedule: Schedule
-) -> Path:
-    """A path that changes with any input, so that a stale checkpoint is never continued."""
-    inputs = repr((parent and parent.name, schedule, examples)).encode()
-    return name.with_name(f"{name.name}-{hashlib.sha256(inputs).hexdigest()[:10]}.pt")
-
-
-def load_network(checkpoint: Path | None) -> Network:
+def load_network(checkpoint: Path | None, encoder: Pretrained = STUDENT) -> Network:
     torch.manual_seed(0)
-    network = Network()
+    network = Network(encoder)
     if checkpoint:
-        network.load_state_dict(torch.load(checkpoint)["network"])
+        network.load_state_dict(torch.load(checkpoint, map_location="cpu", mmap=True))
     return network.eval()
 
 
-def fit(name: Path, parent: Path | None, examples: Sequence[Example], schedule: Schedule) -> Path:
-    """Train `parent`, or the pretrained encoder, on the examples in order. Gives the checkpoint."""
-    path = checkpoint_of(name, parent, examples, schedule)
+def _save(value: object, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    network = load_network(parent)
-    tokenizer = load_tokenizer().compile()
-    optimiser = make_optimiser(network, schedule)
-    peaks = [group["lr"] for group in optimiser.param_groups]
-    steps = len(examples) // schedule.batch
-    done = 0
+    torch.save(value, path.with_suffix(".part"))
+    path.with_suffix(".part").replace(path)
+
+
+@torch.no_grad()
+def logits_of(network: Network, examples: Sequence[Example]) -> Tensor:
+    """At the last exit. Each distinct text is read once."""
+    numbers = {text: n for n, text in enumerate(dict.fromkeys(e.text for e in examples))}
+    distinct = [Example(text, {}) for text in numbers]
+    groups = torch.arange(len(distinct)).split(ADVICE_BATCH)
+    network.to(device())
+    logits = [network(batch)[-1] for batch in batches(distinct, groups, network.encoder)]
+    return torch.cat(logits).cpu()[[numbers[example.text] for example in examples]]
+
+
+def advice_for(stage: Stage, work: Path) -> Tensor | None:
+    """The teacher's logits for each of the stage's examples."""
+    if not stage.teacher:
+        return None
+    path = work / f"{stage.key}.advice"
+    if not path.exists():
+        teacher = load_network(fit(stage.teacher, work), stage.teacher.encoder)
+        _save(logits_of(teacher, stage.examples), path)
+    return torch.load(path)
+
+
+def make_optimiser(network: Network, rate: float) -> torch.optim.Optimizer:
+    groups = [
+        {"params": layer.parameters(), "lr": rate * network.encoder.layer_decay**height}
+        for height, layer in enumerate(reversed(network.layers))
+    ]
+    groups.append({"params": network.exits.parameters(), "lr": 10 * rate})
+    return torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+
+
+def fit(stage: Stage, work: Path) -> Path:
+    """The stage's checkpoint. Whatever is missing of it, its parent or its teacher is trained."""
+    path, unfinished = work / f"{stage.key}.pt", work / f"{stage.key}.unfinished"
     if path.exists():
-        saved = torch.load(path)
-        network.load_state_dict(saved["network"])
-        optimiser.load_state_dict(saved["optimiser"])
-        done = saved["done"]
-    network.train()
-    losses, tokens, started = [], 0, time.process_time()
-    for step in range(done, steps):
-        torch.manual_seed(schedule.seed * 1_000_000 + step)  # resuming changes no dropout mask
-        share = min((step + 1) / (0.06 * steps), (steps - step) / (0.94 * steps))
+        return path
+    advice, schedule = advice_for(stage, work), stage.schedule
+    network = load_network(stage.parent and fit(stage.parent, work), stage.encoder)
+    network.to(device()).train()
+    optimiser = make_optimiser(network, schedule.rate)
+    peaks = [group["lr"] for group in optimiser.param_groups]
+    order = torch.cat([torch.randperm(len(stage.examples)) for _ in range(schedule.passes)])
+    groups = order.split(schedule.batch)
+    done, steps = 0, len(groups)
+    if unfinished.exists():
+        weights, moments, done = torch.load(unfinished, map_location="cpu")
+        network.load_state_dict(weights)
+        optimiser.load_state_dict(moments)
+    losses, saved_at = [], time.monotonic()
+    for step, batch in enumerate(batches(stage.examples, groups[done:], stage.encoder), done):
+        torch.manual_seed(step)  # resuming changes no dropout mask
+        share = min((step + 1) / (0.06 * steps), (steps - step) / (0.94 * steps), 1)
         for group, peak in zip(optimiser.param_groups, peaks, strict=True):
             group["lr"] = peak * share
-        batch = examples[step * schedule.batch : (step + 1) * schedule.batch]
-        posts = [tokenizer.encode(example.text).ids for example in batch]
-        with fastest_precision():
-            answers = network(posts)
-        loss = total_loss(answers, batch)
+        told = None if advice is None else advice[groups[step]].to(device(), non_blocking=True)
+        loss = loss_of(network(batch), batch, told)
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
         optimiser.step()
         optimiser.zero_grad()
-        losses.append(loss.item())
-        tokens += sum(map(len, posts))
-        if (step + 1) % SAVE_EVERY == 0 or step + 1 == steps:
-            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
-            torch.save({**state, "done": step + 1}, path.with_suffix(".part"))
-            path.with_suffix(".part").replace(path)
-            rate = tokens / (time.process_time() - started)
-            mean = sum(losses) / len(losses)
-            log.info("%s %d/%d: loss %.3f, %.0f tokens/s", path.stem, step + 1, steps, mean, rate)
+        losses.append(loss.detach())
+        if len(losses) >= steps / 10 or step + 1 == steps:
+            log.info("%s %d/%d: loss %.3f", stage.name, step + 1, steps, sum(losses) / len(losses))
             losses.clear()
+        if time.monotonic() - saved_at > SAVE_EVERY:
+            _save((network.state_dict(), optimiser.state_dict(), step + 1), unfinished)
+            saved_at = time.monotonic()
+    _save(network.state_dict(), path)
+    unfinished.unlink(missing_ok=True)
     return path

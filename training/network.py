@@ -1,86 +1,39 @@
-"""A BERT encoder that can answer at several depths, with an attention-pooled head for each output.
-
-A batch is packed into full rows, not padded. On a CPU that lets posts of every length and task
-share a batch at no cost.
-"""
-
-from functools import cache
-from pathlib import Path
+"""A BERT encoder that can answer at several depths, with an attention-pooled head per output."""
 
 import torch
-from huggingface_hub import snapshot_download
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from smokewatch.models.outputs import OUTPUTS
+from training.batches import Batch, device
+from training.pretrained import Pretrained, folder_of
 
-PRETRAINED = "sentence-transformers/all-MiniLM-L6-v2"
-LAYERS, WIDTH, ATTENTION_HEADS, EPSILON, DROPOUT = 6, 384, 12, 1e-12, 0.1
-DEPTHS = (2, 4, LAYERS)  # the layers after which the network can answer
-ROW = 176  # tokens: a window and its ends, rounded up for the processor's vectors
+DROPOUT = 0.1
 OUTPUT_OF_COLUMN = torch.repeat_interleave(torch.tensor(list(map(len, OUTPUTS.values()))))
-
-
-@cache
-def pretrained_folder() -> Path:
-    files = ["model.safetensors", "tokenizer.json"]
-    return Path(snapshot_download(PRETRAINED, allow_patterns=files))
+# Not cuDNN's, which would compile anew for each number of rows.
+ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION]
 
 
 def fastest_precision() -> torch.autocast:
-    """bfloat16 where the processor has it, which multiplies five times as fast."""
-    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
-
-
-@cache
-def _masks(kind: torch.dtype) -> Tensor:
-    draws = torch.rand(2**23, generator=torch.Generator().manual_seed(0))
-    return (draws >= DROPOUT).to(kind) / (1 - DROPOUT)
-
-
-def dropout(states: Tensor, training: bool) -> Tensor:
-    """With a random stretch of one long mask. Drawing fresh ones takes a tenth of a CPU's time."""
-    if not training:
-        return states
-    masks = _masks(states.dtype)
-    start = int(torch.randint(len(masks) - states.numel(), ()))
-    return states * masks[start : start + states.numel()].view_as(states)
-
-
-class Packed:
-    """Posts laid end to end in rows, where each token attends only to its own post."""
-
-    def __init__(self, posts: list[list[int]]) -> None:
-        self.lengths = [len(post) for post in posts]
-        used, starts = [0] * len(posts), [0] * len(posts)
-        for number in sorted(range(len(posts)), key=self.lengths.__getitem__, reverse=True):
-            row = next(r for r, taken in enumerate(used) if taken + self.lengths[number] <= ROW)
-            starts[number] = row * ROW + used[row]
-            used[row] += self.lengths[number]
-        lengths = torch.tensor(self.lengths)
-        positions = torch.cat([torch.arange(length) for length in self.lengths])
-        self.places = torch.tensor(starts).repeat_interleave(lengths) + positions
-
-        def laid_out(values: Tensor) -> Tensor:
-            rows = torch.zeros(sum(map(bool, used)) * ROW, dtype=torch.long)
-            return rows.index_put((self.places,), values).view(-1, ROW)
-
-        self.tokens = laid_out(torch.tensor([token for post in posts for token in post]))
-        self.positions = laid_out(positions)
-        owners = laid_out(1 + torch.repeat_interleave(lengths))
-        self.mask = (owners[:, None, :, None] != owners[:, None, None, :]).bfloat16() * -1e4
+    """bfloat16 where the processor has it, which multiplies several times as fast."""
+    supported = device() == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device(), torch.bfloat16, enabled=supported)
 
 
 class Layer(nn.Module):
-    def __init__(self, weights: dict[str, Tensor], prefix: str) -> None:
+    def __init__(self, encoder: Pretrained, weights: dict[str, Tensor], prefix: str) -> None:
         super().__init__()
-        self.project = nn.Linear(WIDTH, 3 * WIDTH)
-        self.merge = nn.Linear(WIDTH, WIDTH)
-        self.merge_norm = nn.LayerNorm(WIDTH, EPSILON)
-        self.widen = nn.Linear(WIDTH, 4 * WIDTH)
-        self.narrow = nn.Linear(4 * WIDTH, WIDTH)
-        self.narrow_norm = nn.LayerNorm(WIDTH, EPSILON)
+        width = encoder.width
+        self.attention_heads = encoder.attention_heads
+        self.project = nn.Linear(width, 3 * width)
+        self.merge = nn.Linear(width, width)
+        self.merge_norm = nn.LayerNorm(width, encoder.epsilon)
+        self.widen = nn.Linear(width, 4 * width)
+        self.narrow = nn.Linear(4 * width, width)
+        self.narrow_norm = nn.LayerNorm(width, encoder.epsilon)
+        self.dropout = nn.Dropout(DROPOUT)
         origins = {
             "project": [f"attention.self.{part}" for part in ("query", "key", "value")],
             "merge": ["attention.output.dense"],
@@ -98,68 +51,79 @@ class Layer(nn.Module):
         )
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        parts = self.project(states).unflatten(2, (3, ATTENTION_HEADS, -1)).unbind(2)
-        query, key, value = (part.transpose(1, 2) for part in parts)
-        # Spelled out, since torch's fused attention is slower on a CPU in bfloat16.
-        heads = (query * query.shape[-1] ** -0.5 @ key.mT + mask).softmax(-1) @ value
+        parts = self.project(states).unflatten(2, (3, self.attention_heads, -1)).unbind(2)
+        heads = functional.scaled_dot_product_attention(*(p.transpose(1, 2) for p in parts), mask)
         update = self.merge(heads.transpose(1, 2).flatten(2))
-        states = self.merge_norm(states + dropout(update, self.training))
+        states = self.merge_norm(states + self.dropout(update))
         update = self.narrow(functional.gelu(self.widen(states)))
-        return self.narrow_norm(states + dropout(update, self.training))
+        return self.narrow_norm(states + self.dropout(update))
 
 
 class Exit(nn.Module):
     """Turns one layer's states into logits."""
 
-    def __init__(self) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
         # Each output chooses the tokens it listens to: one sentence can outweigh a calm post.
         # At zero this is mean pooling.
-        self.focus = nn.Parameter(torch.zeros(WIDTH, len(OUTPUTS)))
-        self.heads = nn.Linear(WIDTH, len(OUTPUT_OF_COLUMN))
+        self.focus = nn.Parameter(torch.zeros(width, len(OUTPUTS)))
+        self.heads = nn.Linear(width, len(OUTPUT_OF_COLUMN))
+        self.dropout = nn.Dropout(DROPOUT)
+        self.register_buffer("outputs", OUTPUT_OF_COLUMN.clone(), persistent=False)
 
-    @torch.autocast("cpu", enabled=False)
-    def forward(self, states: Tensor, batch: Packed) -> Tensor:
-        states = states.flatten(0, 1).index_select(0, batch.places).float()
-        scores = (states @ self.focus)[:, OUTPUT_OF_COLUMN].split(batch.lengths)
-        votes = self.heads(dropout(states, self.training)).split(batch.lengths)
-        return torch.stack(
-            [(score.softmax(0) * vote).sum(0) for score, vote in zip(scores, votes, strict=True)]
-        )
+    def forward(self, states: Tensor, batch: Batch) -> Tensor:
+        states, owners = states.flatten(0, 1).float(), batch.owners.flatten()
+        scores = states @ self.focus[:, self.outputs]
+        # A softmax over each post's tokens. The last row gathers the padding.
+        sums = scores.new_zeros(len(batch.asked) + 1, scores.shape[1])
+        places = owners[:, None].expand_as(scores)
+        peaks = sums.scatter_reduce(0, places, scores.detach(), "amax", include_self=False)
+        odds = (scores - peaks[owners]).exp()
+        votes = sums.index_add(0, owners, odds * self.heads(self.dropout(states)))
+        return votes[:-1] / sums.index_add(0, owners, odds)[:-1]
 
 
 Block = tuple[nn.ModuleList, Exit]
 
 
 class Network(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, encoder: Pretrained) -> None:
         super().__init__()
-        weights = load_file(pretrained_folder() / "model.safetensors")
+        self.encoder = encoder
+        stored = load_file(folder_of(encoder) / "model.safetensors")
+        weights = {name.removeprefix(encoder.prefix): value for name, value in stored.items()}
+        positions = weights["embeddings.position_embeddings.weight"][encoder.first_position :]
         # Embeddings stay fixed, so that words absent from training keep their neighbours.
-        self.words = weights["embeddings.word_embeddings.weight"]
-        self.positions = (
-            weights["embeddings.position_embeddings.weight"]
-            + weights["embeddings.token_type_embeddings.weight"][0]
+        fixed = {
+            "words": weights["embeddings.word_embeddings.weight"],
+            "positions": positions + weights["embeddings.token_type_embeddings.weight"][0],
+            "scale": weights["embeddings.LayerNorm.weight"],
+            "shift": weights["embeddings.LayerNorm.bias"],
+        }
+        for name, value in fixed.items():
+            self.register_buffer(name, value, persistent=False)
+        self.dropout = nn.Dropout(DROPOUT)
+        self.layers = nn.ModuleList(
+            Layer(encoder, weights, f"encoder.layer.{n}") for n in range(encoder.depths[-1])
         )
-        self.scale = weights["embeddings.LayerNorm.weight"]
-        self.shift = weights["embeddings.LayerNorm.bias"]
-        self.layers = nn.ModuleList(Layer(weights, f"encoder.layer.{n}") for n in range(LAYERS))
-        self.exits = nn.ModuleList(Exit() for _ in DEPTHS)
+        self.exits = nn.ModuleList(Exit(encoder.width) for _ in encoder.depths)
 
     def blocks(self) -> list[Block]:
         """Each exit, with the layers between it and the one before."""
-        spans = zip((0, *DEPTHS), DEPTHS, self.exits, strict=False)
+        depths = self.encoder.depths
+        spans = zip((0, *depths), depths, self.exits, strict=False)
         return [(self.layers[first:last], exit_) for first, last, exit_ in spans]
 
-    def forward(self, posts: list[list[int]]) -> list[Tensor]:
-        """The logits of each tokenised post, at each exit."""
-        batch = Packed(posts)
+    def forward(self, batch: Batch) -> Tensor:
+        """The logits of each post, at each exit."""
         states = self.words[batch.tokens] + self.positions[batch.positions]
-        states = functional.layer_norm(states, [WIDTH], self.scale, self.shift, EPSILON)
-        states = dropout(states, self.training)
+        shape, epsilon = [self.encoder.width], self.encoder.epsilon
+        states = self.dropout(functional.layer_norm(states, shape, self.scale, self.shift, epsilon))
+        same_post = batch.owners[:, None, :, None] == batch.owners[:, None, None, :]
         answers = []
         for layers, exit_ in self.blocks():
-            for layer in layers:
-                states = layer(states, batch.mask)
+            with fastest_precision(), sdpa_kernel(ATTENTION):
+                for layer in layers:
+                    states = layer(states, same_post)
             answers.append(exit_(states, batch))
-        return answers
+        return torch.stack(answers)

@@ -6,7 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from random import Random
 
-from smokewatch.models.cleaning import clean
+from smokewatch.claims import find_pairs
+from smokewatch.models.cleaning import clean, mark_pair
 from training import distant, long_posts
 from training.corpus import (
     CHECKS,
@@ -15,15 +16,18 @@ from training.corpus import (
     Example,
     Quarantine,
     Row,
+    bluesky,
     example_of,
     read_jsonl,
+    read_set,
     read_tsv,
     rest,
     shared_rows,
     validation_rows,
     with_text,
 )
-from training.relations import corpus_pairs, post_pairs
+from training.relations import corpus_pairs, post_pairs, spans_of
+from training.unlabelled import Texts, cut
 
 ROOT = Path(__file__).parents[1]
 # Our own checks of the model, which the written examples must not give away.
@@ -64,9 +68,11 @@ def phrase_rows() -> list[Row]:
 class Pools:
     def __init__(self, data: Path) -> None:
         self.data = data
-        self._validation = Quarantine(
-            [row["text"] for name in VALIDATION_FOLDS for row in validation_rows(data, name)]
-        )
+        measuring = [row for name in VALIDATION_FOLDS for row in validation_rows(data, name)]
+        self._validation = Quarantine([row["text"] for row in measuring])
+        measuring += rest(data, kept_back=True) + bluesky(data, kept_back=True)
+        self._measuring = Quarantine([row["text"] for row in measuring])
+        self._measuring_ids = {row["id"] for row in measuring}
         self._checks = Quarantine([row["text"] for path in KEPT_BACK for row in read_jsonl(path)])
 
     def _shared(self, name: str) -> list[Example]:
@@ -133,7 +139,7 @@ class Pools:
 
     @cached_property
     def _rest_rows(self) -> list[Row]:
-        return self._validation.rows(rest(self.data, kept_back=False))
+        return self._measuring.rows(rest(self.data, kept_back=False))
 
     @cached_property
     def _long_rows(self) -> list[Row]:
@@ -195,6 +201,32 @@ class Pools:
     def corpus_pairs(self) -> list[Example]:
         names = ("human/bear", "human/plant_disease")
         return [example for name in names for example in corpus_pairs(self.data, name)]
+
+    def _unlabelled(self, *names: str) -> list[str]:
+        rows = [row for name in names for row in read_set(self.data, name)]
+        rows = self._measuring.rows([row for row in rows if row["id"] not in self._measuring_ids])
+        return [row["text"] for row in rows]
+
+    @cached_property
+    def _tobacco(self) -> list[str]:
+        return self._unlabelled("unlabelled/tobacco")
+
+    @cached_property
+    def tobacco_texts(self) -> Texts:
+        return cut(self._tobacco)
+
+    @cached_property
+    def distress_texts(self) -> Texts:
+        return cut(self._unlabelled("distant/sdcnl", "human/cssrs_posts_gaur", "human/dreaddit"))
+
+    @cached_property
+    def ordinary_texts(self) -> Texts:
+        return cut(self._unlabelled("unlabelled/tweets", "unlabelled/bluesky", "distant/everyday"))
+
+    @cached_property
+    def unlabelled_pairs(self) -> list[str]:
+        pairs = (mark_pair(t, *spans_of(pair)) for t in self._tobacco for pair in find_pairs(t))
+        return list(dict.fromkeys(pairs))
 
     def outside(self, fold: int) -> dict[str, list[Row]]:
         """Each set's validation rows that the model of this fold may train on."""

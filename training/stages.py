@@ -1,6 +1,6 @@
 """What each stage of training reads, and how often."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
@@ -17,6 +17,7 @@ from training.corpus import Example, example_of
 from training.distant import SUBSTANCES
 from training.pools import Pools
 from training.relations import post_pairs
+from training.unlabelled import as_written, varied
 
 
 def with_severity(examples: Sequence[Example], *levels: str, words: int = 60) -> list[Example]:
@@ -34,8 +35,7 @@ def calm_personal(examples: Sequence[Example]) -> list[Example]:
     return [example for example in calm if example.targets.get("category") == ("personal",)]
 
 
-def shuffled(examples: list[Example], random: Random) -> list[Example]:
-    random.shuffle(examples)
+def roughened(examples: Iterable[Example], random: Random) -> list[Example]:
     return [roughen(example, random) for example in examples]
 
 
@@ -105,15 +105,42 @@ def mixture(pools: Pools, scale: float, random: Random) -> list[Example]:
     return real(pools, scale, random) + written(pools, scale, random) + doubtful
 
 
-def broad(pools: Pools, random: Random) -> list[Example]:
-    """One pass over real posts, with more of the large sets whose labels are weak."""
-    weak = drawn([(pools.corpus_pairs, 0.5), (pools.everyday, 0.1)], 1, random)
-    return shuffled(real(pools, 1, random) + weak, random)
+def shared(pools: Pools, random: Random) -> list[Example]:
+    """Two passes over every label that all the models may see."""
+    weak = drawn([(pools.corpus_pairs, 0.6), (pools.everyday, 0.1), (pools.hard, 1)], 1, random)
+    return roughened(mixture(pools, 2, random) + weak, random)
 
 
-def focused(pools: Pools, random: Random) -> list[Example]:
-    """Two passes over everything."""
-    return [example for _ in range(2) for example in shuffled(mixture(pools, 1, random), random)]
+def unlabelled(pools: Pools, scale: float, random: Random) -> list[Example]:
+    """At a scale of 1, the real texts about once, and as many variations on them again."""
+    tobacco, distress, ordinary = pools.tobacco_texts, pools.distress_texts, pools.ordinary_texts
+    rare = pools.written_severity + pools.short + pools.disclosures + pools.written_slips
+    cores = [example.text for example in rare + pools.written_posts + pools.hard if example.text]
+    as_they_are = (
+        (tobacco.windows, 60_000),
+        (tobacco.passages, 30_000),
+        (distress.windows, 9_000),
+        (distress.passages, 20_000),
+        (ordinary.windows, 25_000),
+        (pools.unlabelled_pairs, 15_000),
+    )
+    mixes = (
+        (tobacco.windows, tobacco.windows, 50_000),
+        (tobacco.windows, distress.passages, 10_000),
+        (tobacco.windows, cores, 15_000),
+        (distress.windows, distress.passages, 15_000),
+        (cores, cores, 20_000),
+        (cores, tobacco.passages, 20_000),
+    )
+    return [
+        *(e for texts, n in as_they_are for e in as_written(texts, round(n * scale), random)),
+        *(e for texts, others, n in mixes for e in varied(texts, others, round(n * scale), random)),
+    ]
+
+
+def shared_with_teacher(pools: Pools, random: Random) -> list[Example]:
+    drawn_anew = [example for _ in range(3) for example in unlabelled(pools, 1, random)]
+    return shared(pools, random) + roughened(drawn_anew, random)
 
 
 def final(pools: Pools, fold: int, random: Random) -> list[Example]:
@@ -137,13 +164,32 @@ def final(pools: Pools, fold: int, random: Random) -> list[Example]:
     reminder += map(example_of, rows["model/posts"] + rows["labelled/posts"])
     examples = [
         # SmokEng's annotators have the last word on categories.
-        *(replace(e, weights={"category": 0.3, **e.weights}) for e in reminder),
+        *(replace(e, weights={"category": 0.15, **e.weights}) for e in reminder),
         *[example_of(row, category=1.5) for row in rows["human/smokeng"]] * 3,
-        *[example_of(row) for row in rows["human/cssrs"]] * 2,
+        *[example_of(row, severity=1.5) for row in rows["human/cssrs"]] * 3,
         *[example_of(row) for row in rows["model/short_severity"]] * 2,
         *post_pairs(rows["model/claims"]),
     ]
-    return shuffled(examples, random)
+    return roughened(examples, random)
+
+
+def final_with_teacher(pools: Pools, fold: int, random: Random) -> list[Example]:
+    """With many texts like the validation rows, which pass on what the teacher learned of them."""
+    rows = pools.outside(fold)
+    tweets, forum_posts, short = (
+        [example_of(row).text for row in rows[name]]
+        for name in ("human/smokeng", "human/cssrs", "model/short_severity")
+    )
+    reminder = [Example(example.text, {}) for example in mixture(pools, 0.25, random)]
+    alike = [
+        *varied(tweets, tweets, 15_000, random),
+        *varied(tweets, pools.ordinary_texts.windows, 5_000, random),
+        *varied(forum_posts, forum_posts, 12_000, random),
+        *varied(short, short, 3_000, random),
+        *as_written(pools.distress_texts.windows, 6_000, random),
+        *unlabelled(pools, 0.3, random),
+    ]
+    return final(pools, fold, random) + roughened(reminder + alike, random)
 
 
 def bag_of_words(pools: Pools, fold: int) -> list[Example]:

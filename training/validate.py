@@ -53,9 +53,7 @@ def calibrate(data: Path, fold_models: Sequence[Path]) -> Calibration:
         encoder = Classifier(folder).encoder
         for name, rows in unseen_rows(data, fold):
             for example in post_pairs(rows) if name == "model/claims" else map(example_of, rows):
-                first_window = encoder.encode(
-                    example.text, pair="relation" in example.targets
-                ).logits[0]
+                first_window = encoder.encode(example.text, pair=example.is_pair).logits[0]
                 for output, (label,) in example.targets.items():
                     logits[output].append(first_window[COLUMNS[output]])
                     truth[output].append(OUTPUTS[output].index(label))

@@ -13,7 +13,7 @@ from sklearn.svm import LinearSVC
 
 from smokewatch.models.outputs import OUTPUTS
 from training.corpus import Example
-from training.fit import load_tokenizer
+from training.pretrained import load_tokenizer
 
 VOCABULARY, PAIR_BUCKETS = 30_522, 131_071
 # What an SVM's score is worth in logits, for the first outputs in their order.

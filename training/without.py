@@ -8,8 +8,9 @@ import torch
 
 from training.corpus import WORK, example_of, read_set
 from training.export import export
-from training.fit import Schedule, fit, load_network
-from training.stages import shuffled
+from training.fit import Schedule, Stage, fit, load_network
+from training.pretrained import STUDENT
+from training.stages import roughened
 from training.wide import fit_wide
 
 
@@ -24,8 +25,8 @@ def main() -> None:
     if len(others) in (0, len(rows)):
         parser.error(f"{options.source} is not a source of model/posts")
     torch.set_num_threads(1)
-    checkpoint = fit(WORK / "without", None, shuffled(others, Random(0)), Schedule(3e-4, batch=16))
-    export(load_network(checkpoint), options.out, fit_wide(others))
+    stage = Stage("without", STUDENT, roughened(others, Random(0)), Schedule(3e-4, batch=16))
+    export(load_network(fit(stage, WORK)), options.out, fit_wide(others))
 
 
 if __name__ == "__main__":
