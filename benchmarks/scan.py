@@ -9,9 +9,9 @@ import json
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from compression import zstd
 from datetime import UTC, datetime
 from functools import partial
 from itertools import cycle, groupby, islice
@@ -25,11 +25,6 @@ from smokewatch.archives import ReadOptions, find_archives
 from smokewatch.lexicon import Lexicon, load_lexicon
 from smokewatch.records import RawPost
 from training.corpus import read_set
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 START = 1_700_000_000
 Filter = Callable[[str], object]

@@ -2,13 +2,13 @@ import bz2
 import gzip
 import json
 import lzma
+from compression import zstd
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from smokewatch.archives import content
-from smokewatch.archives.content import zstd
 from smokewatch.errors import UserError
 from smokewatch.platforms.payloads import MAX_RECORD_BYTES
 from smokewatch.records import RawDeletion, Reject

@@ -6,20 +6,15 @@ import gzip
 import io
 import lzma
 import re
-import sys
 import zlib
 from collections.abc import Iterable, Iterator
+from compression import zstd
 from itertools import chain
 from typing import BinaryIO
 
 from smokewatch.decoding import encoding_of
 from smokewatch.errors import UserError
 from smokewatch.platforms.payloads import MAX_RECORD_BYTES
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 BLOCK_BYTES = 2**20
 _REDDIT_WINDOW_LOG = 31
