@@ -56,7 +56,7 @@ services:
     ports: ["127.0.0.1:8090:8090"]
 
   kafka:
-    image: apache/kafka:4.1.0
+    image: apache/kafka:4.4.0
     restart: unless-stopped
     environment:
       KAFKA_NODE_ID: "1"

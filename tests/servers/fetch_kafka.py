@@ -1,4 +1,4 @@
-"""Fetches Apache Kafka for the tests, through Maven. Needs Java 17 or later.
+"""Fetches Apache Kafka for the tests. Needs Java 25 and Maven 3.10.
 
 python tests/servers/fetch_kafka.py
 """
@@ -10,7 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-VERSION = "4.1.0"
+VERSION = "4.4.0"
+SLF4J = "2.0.20"  # the API too: the one that Kafka brings would not find this logger
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "smokewatch"
 JARS = CACHE / f"kafka-{VERSION}"
 
@@ -23,16 +24,19 @@ PROJECT = f"""<project>
       <version>{VERSION}</version>
     </dependency>
     <dependency>
-      <groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version>
+      <groupId>org.slf4j</groupId><artifactId>slf4j-api</artifactId><version>{SLF4J}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>{SLF4J}</version>
     </dependency>
   </dependencies>
 </project>
 """
-COPY = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
+COPY = "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy-dependencies"
 
 
 def fetch():
-    maven = shutil.which("mvn") or sys.exit("Maven is not installed: apt-get install maven")
+    maven = shutil.which("mvn") or sys.exit("Maven is not installed. This needs version 3.10.")
     CACHE.mkdir(parents=True, exist_ok=True)
     # Moved into place when whole, so that a broken download is not taken for a broker.
     with tempfile.TemporaryDirectory(dir=CACHE) as folder:

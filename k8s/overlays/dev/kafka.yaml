@@ -21,7 +21,7 @@ spec:
       securityContext: {runAsUser: 1000, runAsGroup: 1000, fsGroup: 1000}
       containers:
         - name: server
-          image: apache/kafka:4.1.0
+          image: apache/kafka:4.4.0
           ports: [{name: server, containerPort: 9092}]
           resources:
             requests: {cpu: 100m, memory: 768Mi}
