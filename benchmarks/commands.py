@@ -41,7 +41,7 @@ smokewatch.classify(json.loads(line)["text"] for line in open(sys.argv[1], encod
 """
 START = datetime(2026, 3, 2, tzinfo=UTC)
 
-Row = dict[str, str]
+type Row = dict[str, str]
 
 
 def rows_of(posts: Iterable[str], number: int) -> list[Row]:

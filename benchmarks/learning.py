@@ -131,7 +131,7 @@ def shift(classifier: Classifier, data: Path) -> None:
             [getattr(one, head) == row[head] for one, row in zip(labels, rows, strict=True)]
             for labels in (frozen, learned)
         )
-        won, lost = (sum(map(bool.__gt__, a, b)) for a, b in ((new, old), (old, new)))
+        won, lost = (sum(map(bool.__gt__, a, b, strict=True)) for a, b in ((new, old), (old, new)))
         p = binomtest(won, won + lost).pvalue if won + lost else 1
         print(
             f"  {head}: frozen {sum(old) / len(rows):.1%}, learner {sum(new) / len(rows):.1%} "

@@ -66,7 +66,7 @@ def cpu_of(pid: int) -> float:
     try:
         own = sum(map(int, _stat(pid)[11:15])) / os.sysconf("SC_CLK_TCK")
         return own + sum(cpu_of(int(child)) for child in children.read_text("ascii").split())
-    except (FileNotFoundError, ProcessLookupError):  # it has just ended
+    except FileNotFoundError, ProcessLookupError:  # it has just ended
         return 0.0
 
 

@@ -27,7 +27,7 @@ RATE = 1000
 TICKS = 100  # a second
 WARM_UP = 5  # seconds
 CRISES = 5  # a second, on top of the mix
-Row = dict[str, str]
+type Row = dict[str, str]
 
 
 def feed(cluster: Cluster, seconds: int, rows_for: Callable[[int, float], list[Row]]) -> int:

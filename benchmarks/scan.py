@@ -27,7 +27,7 @@ from smokewatch.records import RawPost
 from training.corpus import read_set
 
 START = 1_700_000_000
-Filter = Callable[[str], object]
+type Filter = Callable[[str], object]
 
 
 def plain(number: int, text: str) -> dict[str, Any]:

@@ -27,7 +27,7 @@ STAGES = ("filter", "classify", "record", "history")
 SOURCE = Source("firehose", live=True)
 BATCH = 1000
 WARM_UP = 10_000  # posts
-Rows = list[dict[str, str]]
+type Rows = list[dict[str, str]]
 
 
 def _publish(cluster: Cluster, topic: Topic, rows: Rows) -> None:

@@ -45,7 +45,7 @@ REPEATED = ("ordinary", "shared", "copied")
 AUTHORS_OF_A_KIND = 60
 JOURNEYS = 24
 
-Post = tuple[datetime, str, str]
+type Post = tuple[datetime, str, str]
 
 chance = random.Random(7)
 used: set[str] = set()

@@ -43,7 +43,7 @@ def fp32_model() -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         _run(python_of("quix"), HERE / "dequantise.py", BUNDLED / NETWORK, folder / NETWORK)
         for name in (TOKENIZER, CALIBRATION):
-            shutil.copy(BUNDLED / name, folder)
+            (BUNDLED / name).copy_into(folder)
         layout = {name: [COLUMNS[name].start, labels] for name, labels in OUTPUTS.items()}
         outputs.write_text(json.dumps(layout), "utf-8")
     return folder

@@ -5,6 +5,7 @@ import re
 import sys
 import time
 from collections.abc import Callable
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -57,8 +58,7 @@ def by_length(
     """Run on ids and a mask, in batches of like length, so that little of each is padding."""
     order = sorted(range(len(tokens)), key=lambda at: len(tokens[at]))
     results: dict[int, str] = {}
-    for start in range(0, len(order), batch):
-        some = order[start : start + batch]
+    for some in batched(order, batch, strict=False):
         ids = np.zeros((len(some), len(tokens[some[-1]])), np.int64)
         for row, at in zip(ids, some, strict=True):
             row[: len(tokens[at])] = tokens[at]

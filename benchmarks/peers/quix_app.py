@@ -16,7 +16,7 @@ from quixstreams import Application
 from redis import Redis
 from tokenizers import Tokenizer
 
-Post = dict[str, Any]
+type Post = dict[str, Any]
 WORD = re.compile(r"\w+")
 DAY = 86_400
 

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 __all__ = ["classify"]
 
 
-def classify(texts: Iterable[str], *, explain: bool = False) -> "list[Classification]":
+def classify(texts: Iterable[str], *, explain: bool = False) -> list[Classification]:
     """Classify each text with the bundled model. A result's id is its position, from "0".
 
     With `explain`, every result has the passage that drove it, not only the flagged ones.

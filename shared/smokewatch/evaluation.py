@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from smokewatch.labels import SEVERITIES, URGENT
 
-Matrix = NDArray[np.int64]  # a row for each true label, a column for each predicted one
-ClaimFields = Mapping[str, str]  # item, condition and relation
+type Matrix = NDArray[np.int64]  # a row for each true label, a column for each predicted one
+type ClaimFields = Mapping[str, str]  # item, condition and relation
 Z = 1.959964
 RESAMPLES = 2000
 CONFIDENCE_EDGES = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)

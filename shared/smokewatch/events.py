@@ -212,7 +212,7 @@ class DeadLetter(Versioned):
         return digest(self.payload)
 
 
-Event = (
+type Event = (
     Post
     | ClassifiedPost
     | Deletion
@@ -223,7 +223,7 @@ Event = (
     | Correction
     | DeadLetter
 )
-Message = tuple[Topic, Event]
+type Message = tuple[Topic, Event]
 
 EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
 

@@ -48,7 +48,7 @@ class Reject:
     reason: str
 
 
-Record = RawPost | RawDeletion | Reject
+type Record = RawPost | RawDeletion | Reject
 
 
 @dataclass(slots=True)

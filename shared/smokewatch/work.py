@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from smokewatch import metrics, pulse
 from smokewatch.errors import Unavailable
@@ -16,7 +16,6 @@ from smokewatch.store.database import Store
 if TYPE_CHECKING:
     from smokewatch.models import Classifier
 
-T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 FIRST_WAIT = 0.2
@@ -24,7 +23,7 @@ LONGEST_WAIT = 5.0
 
 # Takes a batch of events from the worker's inputs and returns what to publish. It knows nothing
 # of Kafka. It may be given the same events again, so its effects must be idempotent.
-Stage = Callable[[Sequence[Any]], Sequence[Message]]
+type Stage = Callable[[Sequence[Any]], Sequence[Message]]
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ class Context:
         self._classifier: Classifier | None = None
         self._loading = threading.Lock()
 
-    def classifier(self) -> "Classifier":
+    def classifier(self) -> Classifier:
         """The pre-trained model, loaded on first use and shared by this process's workers."""
         from smokewatch.models import Classifier
 
@@ -87,7 +86,7 @@ class Context:
                 self._classifier = Classifier(self.settings.model, self.settings.threads)
             return self._classifier
 
-    def outlast(
+    def outlast[T](
         self, task: str, attempt: Callable[[], T], waiting: Callable[[], None] | None = None
     ) -> T:
         """Try until no outage is in the way. Gives up, with Unavailable, only when stopping."""

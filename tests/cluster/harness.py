@@ -47,7 +47,7 @@ def get(port, path):
             return answer.status, answer.read().decode()
     except HTTPError as answer:
         return answer.code, answer.read().decode()
-    except (URLError, ConnectionError):
+    except URLError, ConnectionError:
         return None, ""
 
 

@@ -29,7 +29,7 @@ class Prometheus(Server):
     def ready(self):
         try:
             self.query("1")
-        except (URLError, ConnectionError):
+        except URLError, ConnectionError:
             return False
         return True
 

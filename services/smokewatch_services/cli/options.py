@@ -33,7 +33,7 @@ DayFirst = Annotated[
 Encoding = Annotated[str | None, Option(metavar="NAME", help="The file's encoding, as in cp1251.")]
 
 
-def open_context(config: Path | None, *, existing: bool = False, **flags: Any) -> "Context":
+def open_context(config: Path | None, *, existing: bool = False, **flags: Any) -> Context:
     """With `existing`, a mistyped --data-dir is an error instead of a new, empty store."""
     from smokewatch.errors import UserError
     from smokewatch.settings.root import load_settings

@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from itertools import batched
 
 from typer import echo
 
@@ -23,8 +24,7 @@ def print_verdicts(
 
     def print_batch(batch: Batch) -> int:
         posts = [record for record in batch.records if isinstance(record, RawPost)]
-        for start in range(0, len(posts), POSTS_AT_ONCE):
-            some = posts[start : start + POSTS_AT_ONCE]
+        for some in batched(posts, POSTS_AT_ONCE, strict=False):
             ids, texts = [post.id for post in some], [post.text for post in some]
             for result in classify_posts(ids, texts, lexicon, model, explain=explain):
                 sys.stdout.buffer.write(result.json_line(explain=explain))

@@ -190,7 +190,7 @@ class InputTopic:
         for value in (record.value or b"" for record in records):
             try:
                 tallies.append(msgspec.json.decode(value, type=Tally))
-            except (msgspec.MsgspecError, UnicodeError, RecursionError):
+            except msgspec.MsgspecError, UnicodeError, RecursionError:
                 rejects.append((value, "not a tally of the input topic"))
         self._context.outlast("totals", lambda: self._save(tallies), waiting)
         self._publisher.send(self._letters("totals", Topic.SEEN, rejects), waiting)

@@ -40,7 +40,7 @@ class Dispatcher:
         saving = self._writer.submit(self._save, list(latest.values()))
         try:
             saving.result(PATIENCE_SECONDS)
-        except (Unavailable, TimeoutError):
+        except Unavailable, TimeoutError:
             saving.cancel()
             for alert in latest.values():
                 self._bypass_store(alert)

@@ -1,6 +1,7 @@
 """Each channel's queue in SQL: what goes in, what is gathered into a digest, and what is next."""
 
 from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -105,7 +106,7 @@ class Outbox:
         }
 
 
-def cancel(db: Connection, alert_ids: list[str]) -> None:
+def cancel(db: Connection, alert_ids: Sequence[str]) -> None:
     unsent = deliveries.c.state.in_(WAITING)
     db.execute(deliveries.delete().where(deliveries.c.alert_id.in_(alert_ids), unsent))
 

@@ -23,7 +23,7 @@ from smokewatch_services.notify.notices import Wording
 TIMEOUT = 10
 LONGEST_HOLD = 3600.0
 
-Transport = Callable[[Wording], None]
+type Transport = Callable[[Wording], None]
 
 
 class NotSent(Exception):

@@ -21,7 +21,7 @@ SHORTEST_TURN = 0.02
 WATCH_SECONDS = 3
 
 # Returns once the records' effects are safe. While it waits out an outage, it calls the function.
-Handler = Callable[[Topic, list[Incoming], Callable[[], None]], None]
+type Handler = Callable[[Topic, list[Incoming], Callable[[], None]], None]
 
 
 class Loop:

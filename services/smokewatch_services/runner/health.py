@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 WORKER_PORTS = range(9464, 9528)  # several workers may share a host
 
-Check = Callable[[], None]
+type Check = Callable[[], None]
 
 
 @contextmanager

@@ -25,7 +25,7 @@ def call_stage(
     def attempt(some: Sequence[Event]) -> list[Message]:
         try:
             return list(context.outlast(name, lambda: stage(some), waiting))
-        except (Unavailable, UserError, MemoryError):
+        except Unavailable, UserError, MemoryError:
             raise
         except Exception as error:
             if len(some) > 1:

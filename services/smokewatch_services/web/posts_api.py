@@ -47,7 +47,7 @@ class Judge:
         self._lock = threading.Lock()
         self._loaded: tuple[CurrentLexicon, CurrentModel] | None = None
 
-    def classify(self, texts: Sequence[str], *, explain: bool) -> "list[Classification]":
+    def classify(self, texts: Sequence[str], *, explain: bool) -> list[Classification]:
         from smokewatch.classification import classify_posts
         from smokewatch.current_lexicon import CurrentLexicon
         from smokewatch.current_model import CurrentModel

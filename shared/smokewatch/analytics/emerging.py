@@ -1,6 +1,7 @@
 """Finds the words whose share of tobacco posts has risen, over a day or over a week."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from datetime import date
 from itertools import chain, product
 from typing import Any, NamedTuple
@@ -22,8 +23,8 @@ DISPERSION = 0.15
 VOCABULARY = 5_000
 ON_THE_DAY = 2  # posts, without which a word is not looked at
 
-Row = dict[str, Any]
-Sources = tuple[str, ...]  # that share a history
+type Row = dict[str, Any]
+type Sources = tuple[str, ...]  # that share a history
 c = daily_words.c
 
 
@@ -116,7 +117,9 @@ def rising(
     return [rows[term] for term in sorted(rows) if not profile(term)["function_words"]]
 
 
-def _sums(db: Connection, sources: Sources, days: list[date], words: list[str]) -> dict[str, Any]:
+def _sums(
+    db: Connection, sources: Sources, days: list[date], words: Sequence[str]
+) -> dict[str, Any]:
     """Each word's posts in each window, and in the baseline before it."""
     values = {f"d{age}": days[age] for ages in _AGES for age in ages}
     rows = db.execute(_SUMS, {"sources": sources, "days": days, "words": words} | values).all()

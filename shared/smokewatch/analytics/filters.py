@@ -17,7 +17,7 @@ from smokewatch.labels import Category, Product, as_label
 from smokewatch.store import sources
 from smokewatch.store.analytics_schema import daily_versions, entries, post_search
 
-Conditions = list[ColumnElement[bool]]
+type Conditions = list[ColumnElement[bool]]
 PRINTABLE = r"^[^\x00]*$"  # PostgreSQL refuses a query that holds a NUL
 
 

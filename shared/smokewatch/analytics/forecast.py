@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betainc, gammaln
 
-Array = NDArray[np.float64]
+type Array = NDArray[np.float64]
 
 
 class Grid(NamedTuple):

@@ -30,21 +30,21 @@ class Phrase:
 
 @dataclass(frozen=True)
 class Every:
-    parts: tuple["Query", ...]
+    parts: tuple[Query, ...]
 
 
 @dataclass(frozen=True)
 class Either:
-    parts: tuple["Query", ...]
+    parts: tuple[Query, ...]
 
 
 @dataclass(frozen=True)
 class Not:
-    part: "Query"
+    part: Query
 
 
-Query = Phrase | Every | Either | Not
-Test = Callable[[str, set[str]], bool]
+type Query = Phrase | Every | Either | Not
+type Test = Callable[[str, set[str]], bool]
 
 
 @lru_cache(maxsize=10_000)

@@ -87,8 +87,8 @@ def _replace(db: Connection, gone: list[Entry], arrived: list[Entry]) -> None:
         if entry.id in moved:
             entry.standing = moved.pop(entry.id)[1]
         tally.count(entry, +1)
-    for ids in chunks(moved):
-        for entry in load(db, entries.c.id.in_(ids)):
+    for some in chunks(moved):
+        for entry in load(db, entries.c.id.in_(some)):
             tally.count(entry, +1)
             entry.standing = moved[entry.id][0]
             tally.count(entry, -1)

@@ -45,7 +45,7 @@ class Collection:
     # An archive's days with no post, when another source has some. A post is stored once, so
     # where two files overlap, the second looks empty.
     doubtful: set[date] = field(default_factory=set)
-    sequels: list["Collection"] = field(default_factory=list)  # its files, if it has several
+    sequels: list[Collection] = field(default_factory=list)  # its files, if it has several
 
     @property
     def names(self) -> list[str]:

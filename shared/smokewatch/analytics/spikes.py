@@ -19,7 +19,7 @@ SETTLING = MIN_HISTORY + GUARD
 THIN = 0.25
 BUSY = 20  # posts a day, below which a thin day can be chance
 
-Counts = Mapping[date, Mapping[str, int]]  # independent posts, by day and series
+type Counts = Mapping[date, Mapping[str, int]]  # independent posts, by day and series
 
 
 @dataclass(frozen=True)

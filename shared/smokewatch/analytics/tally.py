@@ -15,7 +15,7 @@ from smokewatch.store import analytics_schema as tables
 from smokewatch.store.changes import mark_days
 from smokewatch.store.sql import chunks, upsert
 
-Key = tuple[Any, ...]
+type Key = tuple[Any, ...]
 SUMS = np.dtype("<i8")
 
 

@@ -57,7 +57,7 @@ class Archive:
     def batches(
         self,
         options: ReadOptions,
-        lexicon: "Lexicon | None" = None,
+        lexicon: Lexicon | None = None,
         cursor: str | None = None,
         workers: int = 1,
     ) -> Iterator[Batch]:
@@ -168,9 +168,9 @@ def _in_folder(folder: Path) -> list[Archive]:
         raise error
 
     files = []
-    for parent, folders, names in os.walk(folder, onerror=fail):
+    for parent, folders, names in folder.walk(on_error=fail):
         folders[:] = filter(_is_content, folders)
-        files += [Path(parent, name) for name in filter(_is_content, names)]
+        files += [parent / name for name in filter(_is_content, names)]
     archives = [
         Archive(_name(file.relative_to(folder).as_posix()), FileInput(file))
         for file in sorted(files)

@@ -18,10 +18,10 @@ class Chunk:
     lines: Sequence[int]
     header: tuple[str, ...] | None = None
 
-    def part(self, start: int, stop: int | None = None) -> "Chunk":
+    def part(self, start: int, stop: int | None = None) -> Chunk:
         return replace(self, records=self.records[start:stop], lines=self.lines[start:stop])
 
-    def split(self) -> Iterator["Chunk"]:
+    def split(self) -> Iterator[Chunk]:
         """This chunk, in parts of the standard size."""
         for start in range(0, len(self.records), CHUNK_RECORDS):
             yield self.part(start, start + CHUNK_RECORDS)

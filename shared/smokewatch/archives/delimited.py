@@ -17,7 +17,7 @@ _NO_SEPARATOR = "\x1f"  # in a table of one column, a comma is part of the text
 _LONGEST_HEADER = 100_000
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
-Row = list[str] | Reject
+type Row = list[str] | Reject
 
 
 def delimited(blocks: Iterator[bytes], choice: ColumnChoice, needs_text: bool) -> Iterator[Chunk]:

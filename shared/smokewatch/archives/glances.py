@@ -58,7 +58,7 @@ def _decode_each(
     while True:
         try:
             decoded.extend(map(decoder.decode, rest))
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
+        except msgspec.DecodeError, UnicodeError, RecursionError:
             decoded.append(odd)
         else:
             return decoded

@@ -113,4 +113,4 @@ class _View(io.RawIOBase):
         return len(data)
 
 
-Input = FileInput | StreamInput
+type Input = FileInput | StreamInput

@@ -13,7 +13,7 @@ from smokewatch.platforms.columns import find_columns, normalise
 from smokewatch.platforms.plain import text_of
 from smokewatch.records import MAX_TEXT_CHARS, Reject
 
-Row = tuple[int, dict[str, object]]
+type Row = tuple[int, dict[str, object]]
 
 
 def read_rows(argument: str, options: ReadOptions | None = None) -> Iterator[Row | Reject]:

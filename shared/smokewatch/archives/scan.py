@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from smokewatch.lexicon import Lexicon
 
 # A line number, then a platform's payload and its parser, a row and None, or a reject and None.
-Item = tuple[int, dict[str, Any] | Reject, Parser | None]
+type Item = tuple[int, dict[str, Any] | Reject, Parser | None]
 
 
 def items(chunk: Chunk, places: Iterable[int] | None = None) -> Iterator[Item]:
@@ -52,7 +52,7 @@ class Scanner:
     """Turns chunks into batches. It keeps no state, so any process may take any chunk."""
 
     options: ReadOptions
-    lexicon: "Lexicon | None"
+    lexicon: Lexicon | None
 
     def __call__(self, chunk: Chunk) -> Batch:
         batch, options = Batch(), self.options
@@ -83,7 +83,7 @@ def _has_exact_ids(chunk: Chunk, column: str | None) -> bool:
     return are_exact(row[place] for row in chunk.records[:100] if not isinstance(row, Reject))
 
 
-def _drop_unmatched(batch: Batch, lexicon: "Lexicon", matching: frozenset[str]) -> None:
+def _drop_unmatched(batch: Batch, lexicon: Lexicon, matching: frozenset[str]) -> None:
     """An edit stays even if it does not match: it may retract a post that did."""
     texts = {
         place: record.text

@@ -2,7 +2,7 @@
 
 import zipfile
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import batched, chain, islice
 from typing import Any, BinaryIO
 
 from smokewatch.archives.chunk import CHUNK_RECORDS, Chunk
@@ -39,7 +39,7 @@ def workbook(file: BinaryIO, choice: ColumnChoice, needs_text: bool) -> Iterator
                 continue
             found, table = True, Table(top[place], choice)
             rows, line = chain(top[place + 1 :], rows), place + 2
-            while some := list(islice(rows, CHUNK_RECORDS)):
+            for some in batched(rows, CHUNK_RECORDS, strict=False):
                 yield from table.chunks(range(line, line + len(some)), some)
                 line += len(some)
     except (CalamineError, zipfile.BadZipFile) as error:
@@ -86,7 +86,7 @@ def parquet(file: BinaryIO, choice: ColumnChoice, needs_text: bool) -> Iterator[
             rows = list(zip(*(values.get(name, unread) for name in header), strict=True))
             yield from Chunk(rows, range(line, line + len(rows)), header).split()
             line += len(rows)
-    except (pa.ArrowException, OSError, KeyError):
+    except pa.ArrowException, OSError, KeyError:
         raise UserError("The Parquet file is damaged or cut short.") from None
 
 

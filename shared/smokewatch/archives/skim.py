@@ -32,7 +32,7 @@ class Remainder(NamedTuple):
     matching: frozenset[str] = frozenset()  # texts that need not be matched again
 
 
-def skim(chunk: Chunk, options: ReadOptions, lexicon: "Lexicon", batch: Batch) -> Remainder:
+def skim(chunk: Chunk, options: ReadOptions, lexicon: Lexicon, batch: Batch) -> Remainder:
     """Count what the filter drops."""
     glance = glance_at(chunk, options)
     if glance is None:
@@ -59,7 +59,8 @@ def skim(chunk: Chunk, options: ReadOptions, lexicon: "Lexicon", batch: Batch) -
             for declared in set(glance.languages)
         }
         if not all(wanted.values()):
-            counted = list(map(and_, counted, map(wanted.__getitem__, glance.languages)))
+            accepted = map(wanted.__getitem__, glance.languages)
+            counted = list(map(and_, counted, accepted, strict=True))
             batch.skipped += Counter(language=len(texts) - len(unread) - sum(counted))
     day_first = options.day_first if glance.plain else False
     batch.seen.update(_hours(list(compress(glance.times, counted)), day_first))

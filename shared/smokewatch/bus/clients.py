@@ -102,9 +102,9 @@ def outages() -> Iterator[None]:
     """Put this round kafka-python's calls alone: a dying client may raise any kind of error."""
     try:
         yield
-    except (Unavailable, UserError):
+    except Unavailable, UserError:
         raise
-    except (errors.SaslAuthenticationFailedError, errors.UnsupportedSaslMechanismError):
+    except errors.SaslAuthenticationFailedError, errors.UnsupportedSaslMechanismError:
         raise UserError(
             "Kafka refused the login. Check kafka.username, password and sasl_mechanism."
         ) from None

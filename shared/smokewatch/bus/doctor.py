@@ -61,7 +61,7 @@ def _reach(settings: KafkaSettings, server: str) -> str | None:
                 tls_context(settings).wrap_socket(connection, server_hostname=host).close()
     except ssl.SSLCertVerificationError as error:
         return f"its certificate is not trusted ({error.verify_message}); see kafka.tls_ca"
-    except (ssl.SSLError, ConnectionResetError):
+    except ssl.SSLError, ConnectionResetError:
         return "it refused TLS on this port; see kafka.tls and kafka.tls_certificate"
     except (OSError, UnicodeError) as error:
         return f"cannot connect ({error}); start it, or correct kafka.servers"

@@ -11,7 +11,7 @@ import msgspec
 
 from smokewatch.events import Event, Post
 
-Screen = Callable[[Sequence[str]], Iterable[int]]
+type Screen = Callable[[Sequence[str]], Iterable[int]]
 
 OPENING = b'{"type":"pack"'
 MOST_EVENTS = 500

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 1
 
-Waiting = Callable[[], None] | None
+type Waiting = Callable[[], None] | None
 TOO_LARGE = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
 
 
@@ -74,7 +74,7 @@ class Publisher:
                 with outages():
                     partitions = len(producer.partitions_for(name))
                 return _produce(producer, name, encode(partitions))
-            except (Unavailable, UserError):
+            except Unavailable, UserError:
                 # The next try needs a producer that holds no half-sent batch and no old error.
                 self._discard(producer)
                 raise

@@ -95,7 +95,7 @@ def decode(topic: Topic, value: bytes, screen: packs.Screen | None = None) -> li
         raise Unreadable(describe(error)[:300]) from None
     except UserError as error:
         raise Unreadable(str(error)) from None
-    except (msgspec.MsgspecError, ValueError, IndexError, TypeError, RecursionError):
+    except msgspec.MsgspecError, ValueError, IndexError, TypeError, RecursionError:
         raise Unreadable("not valid JSON of the shape that this topic carries") from None
 
 

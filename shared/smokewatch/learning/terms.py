@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from smokewatch.text import normalise, words
 
-Codes = NDArray[np.uint64]
+type Codes = NDArray[np.uint64]
 
 PAIR = 1 << 32  # set in the code of a pair of words
 _ENDING = re.compile(r"(?<=\w{3})(?:'s|(?<=[xzsh])es)$")

@@ -72,7 +72,7 @@ class Upkeep:
             self._base = version_of(self._context.settings.model)
         return bool(reports.count(db, "waiting") or versions.rebuild_cause(db, version, self._base))
 
-    def _load(self) -> "Learner":
+    def _load(self) -> Learner:
         if self._learner is None:
             from smokewatch.learning.learner import Learner
 

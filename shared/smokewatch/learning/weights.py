@@ -72,7 +72,7 @@ class Weights:
         return file.getvalue()
 
     @classmethod
-    def from_bytes(cls, data: bytes, version: str = "") -> "Weights":
+    def from_bytes(cls, data: bytes, version: str = "") -> Weights:
         with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
             heads = {
                 head: HeadWeights(*(arrays[f"{head}.{name}"] for name in HeadWeights._fields))

@@ -37,7 +37,7 @@ class Lexicon:
     def __init__(self, terms: Sequence[Term]) -> None:
         self.terms = tuple(terms)
 
-    def __reduce__(self) -> tuple[type["Lexicon"], tuple[tuple[Term, ...]]]:
+    def __reduce__(self) -> tuple[type[Lexicon], tuple[tuple[Term, ...]]]:
         return Lexicon, (self.terms,)
 
     @cached_property

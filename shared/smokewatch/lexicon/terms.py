@@ -16,7 +16,7 @@ MAX_FILE_BYTES = 1_000_000
 MAX_PHRASES = 2_000  # that one cell's choices may spell out
 MAX_CELL_CHARS = 500
 
-Row = tuple[str, list[str]]  # where it stands, and its cells
+type Row = tuple[str, list[str]]  # where it stands, and its cells
 
 _LIST = re.compile(r"\[([\w-]+)\]")
 _COMMENT = re.compile(r'[\s"]*#(\W|$)|sep=')  # "#word" is a hashtag

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import batched
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Json, ValidationError
@@ -68,7 +68,7 @@ def assess(
     given: dict[str, list[Any]] = defaultdict(list)
     confidences: dict[str, list[float]] = defaultdict(list)
     records = (row if isinstance(row, Reject) else _labelled(*row) for row in rows)
-    while batch := list(islice(records, POSTS_AT_ONCE)):
+    for batch in batched(records, POSTS_AT_ONCE, strict=False):
         for record in batch:
             if isinstance(record, Reject):
                 result.rejected += 1

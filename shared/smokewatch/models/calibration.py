@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, model_validato
 
 from smokewatch.models.outputs import COLUMNS, OUTPUTS
 
-Vector = NDArray[np.float32]
+type Vector = NDArray[np.float32]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 # The only answers that these outputs may give early. Any other takes the whole network.
 _HARMLESS = {"severity": "green", "relapse": "no"}

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -17,14 +16,11 @@ from smokewatch.models.passages import driving_passage, split_passages
 from smokewatch.models.relations import find_claims
 from smokewatch.verdict import Verdict
 
-Result = TypeVar("Result")
 LONG_POST = 40  # words
 
 
 def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 class Classifier:
@@ -57,7 +53,7 @@ class Classifier:
 
         return self._each(judge, texts)
 
-    def _each(self, work: Callable[[str], Result], texts: Sequence[str]) -> list[Result]:
+    def _each[Result](self, work: Callable[[str], Result], texts: Sequence[str]) -> list[Result]:
         distinct = list(dict.fromkeys(texts))
         if self._threads == 1 or len(distinct) < 2:
             results = list(map(work, distinct))

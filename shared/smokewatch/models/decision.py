@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
@@ -21,8 +21,6 @@ from smokewatch.labels import (
     Status,
 )
 from smokewatch.models.calibration import Thresholds, Vector
-
-Label = TypeVar("Label", bound=str)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +62,7 @@ def severity_of(probabilities: Vector, thresholds: Thresholds) -> Severity:
     return "amber" if amber + red + crisis >= thresholds.flagged else "green"
 
 
-def _likeliest(
+def _likeliest[Label: str](
     labels: tuple[Label, ...], probabilities: Vector, allowed: Collection[Label]
 ) -> Label:
     return max(allowed, key=lambda label: float(probabilities[labels.index(label)]))

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from html.entities import html5
-from typing import ParamSpec
 
 from smokewatch.records import MAX_TEXT_CHARS, Platform, RawDeletion, RawPost, Record, Reject
 
@@ -33,8 +32,7 @@ class Skip:
     post: RawPost | None = None
 
 
-Parsed = Record | Skip
-_P = ParamSpec("_P")
+type Parsed = Record | Skip
 
 
 def reject(reason: str) -> Reject:
@@ -42,15 +40,15 @@ def reject(reason: str) -> Reject:
     return Reject(0, reason)
 
 
-def parser(what: str) -> Callable[[Callable[_P, list[Parsed]]], Callable[_P, list[Parsed]]]:
+def parser[**P](what: str) -> Callable[[Callable[P, list[Parsed]]], Callable[P, list[Parsed]]]:
     """Let a parser assume the documented shape: a payload of any other becomes a reject."""
 
-    def decorate(function: Callable[_P, list[Parsed]]) -> Callable[_P, list[Parsed]]:
+    def decorate(function: Callable[P, list[Parsed]]) -> Callable[P, list[Parsed]]:
         @functools.wraps(function)
-        def guarded(*args: _P.args, **kwargs: _P.kwargs) -> list[Parsed]:
+        def guarded(*args: P.args, **kwargs: P.kwargs) -> list[Parsed]:
             try:
                 return function(*args, **kwargs)
-            except (LookupError, TypeError, AttributeError, ValueError, OverflowError):
+            except LookupError, TypeError, AttributeError, ValueError, OverflowError:
                 return [reject(f"not a well-formed {what}: a field is missing or of a wrong type")]
 
         return guarded

@@ -6,7 +6,7 @@ from typing import Any
 from smokewatch.platforms import bluesky, discourse, mastodon, reddit, x
 from smokewatch.platforms.base import Parsed
 
-Parser = Callable[[Any], list[Parsed]]
+type Parser = Callable[[Any], list[Parsed]]
 
 _WRAPPERS = ("data", "posts", "tweets", "statuses", "results", "items", "records", "messages")
 _X_NOTICES = frozenset(

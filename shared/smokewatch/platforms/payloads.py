@@ -20,7 +20,7 @@ def decode_json(data: bytes | str) -> Any:
     try:
         try:
             return msgspec.json.decode(data)
-        except (msgspec.DecodeError, UnicodeError):
+        except msgspec.DecodeError, UnicodeError:
             # Real archives hold what the standard forbids: NaN, half an emoji, a raw tab.
             text = data if isinstance(data, str) else data.decode("utf-8-sig")
             return json.loads(text.rstrip().removesuffix(","), strict=False)

@@ -49,7 +49,7 @@ def read_time(value: object, day_first: bool | None = None) -> datetime | None:
         if time is None:
             return None
         time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-    except (ValueError, ArithmeticError, LookupError):
+    except ValueError, ArithmeticError, LookupError:
         return None
     return time if EARLIEST <= time < LATEST else None
 

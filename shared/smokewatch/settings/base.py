@@ -1,11 +1,9 @@
 """What every section of the settings shares."""
 
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 from pydantic_settings import NoDecode
-
-T = TypeVar("T")
 
 
 class Section(BaseModel):
@@ -21,4 +19,4 @@ def _split(value: object) -> object:
 
 
 # An array in the settings file, or comma-separated in a variable.
-Several = Annotated[tuple[T, ...], NoDecode, BeforeValidator(_split)]
+type Several[T] = Annotated[tuple[T, ...], NoDecode, BeforeValidator(_split)]

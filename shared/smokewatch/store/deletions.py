@@ -72,9 +72,9 @@ def apply(db: Connection, deletions: Sequence[Deletion], changes: Changes) -> li
                 # A copy of the post may come again from a file that names no author.
                 lasting += [Deletion(scope="post", target=row.key, at=deletion.at) for row in hit]
     # A plain row's key changes if its file is read with other flags.
-    for keys in chunks(plain_rows):
+    for plain_keys in chunks(plain_rows):
         rows = db.execute(
-            select(*posts.c["id", "text", "received_at"]).where(posts.c.key.in_(keys))
+            select(*posts.c["id", "text", "received_at"]).where(posts.c.key.in_(plain_keys))
         )
         lasting += [Deletion(scope="post", target=_row_name(*row[:2]), at=row[2]) for row in rows]
     _leave_tombstones(db, lasting)

@@ -31,7 +31,7 @@ def sqlite_engine(path: Path) -> Engine:
 def postgres_engine(address: str) -> Engine:
     try:
         url = make_url(address)
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         url = None
     if url is None or not url.drivername.startswith("postgres"):
         raise UserError("database_url must look like postgresql://user:password@host/database.")

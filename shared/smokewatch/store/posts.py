@@ -178,7 +178,7 @@ def _upheld(db: Connection, edits: Sequence[ClassifiedPost]) -> dict[str, Classi
     return found
 
 
-def _withdraw_severity(db: Connection, keys: list[str], keep: Iterable[str]) -> None:
+def _withdraw_severity(db: Connection, keys: Sequence[str], keep: Iterable[str]) -> None:
     withdraw(db, alerts.c.post_key.in_(keys) & (alerts.c.kind == "severity"), keep=keep)
 
 

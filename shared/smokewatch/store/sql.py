@@ -1,24 +1,21 @@
 """The few statements that SQLAlchemy Core does not spell the same for both databases."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
-from typing import Any, TypeVar
+from itertools import batched
+from typing import Any
 
 from sqlalchemy import Connection, Row, Select, Table
 from sqlalchemy.dialects import postgresql, sqlite
 
-T = TypeVar("T")
-AnyRow = Row[*tuple[Any, ...]]
-AnySelect = Select[*tuple[Any, ...]]
+type AnyRow = Row[*tuple[Any, ...]]
+type AnySelect = Select[*tuple[Any, ...]]
 
 # Well inside both databases' limits on the parameters of one statement.
 CHUNK = 1000
 
 
-def chunks(items: Iterable[T], size: int = CHUNK) -> Iterator[list[T]]:
-    iterator = iter(items)
-    while chunk := list(islice(iterator, size)):
-        yield chunk
+def chunks[T](items: Iterable[T], size: int = CHUNK) -> Iterator[tuple[T, ...]]:
+    return batched(items, size, strict=False)
 
 
 def insert(db: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:

@@ -62,12 +62,12 @@ def _table(rows: Sequence[Sequence[object]]) -> Iterator[str]:
         yield "  ".join(["", name.ljust(first), *padded])
 
 
-def _label_table(labels: "dict[str, LabelScores]", unit: str) -> Iterator[str]:
+def _label_table(labels: dict[str, LabelScores], unit: str) -> Iterator[str]:
     rows = [(name, s.support, s.precision, s.recall, s.f1) for name, s in labels.items() if s.f1]
     return _table([("", unit, "precision", "recall", "F1"), *rows])
 
 
-def _output_report(scores: "Scores") -> Iterator[str]:
+def _output_report(scores: Scores) -> Iterator[str]:
     totals: list[tuple[str, object]] = [
         ("accuracy", scores.accuracy),
         ("macro-F1", scores.macro_f1),
@@ -93,7 +93,7 @@ def _output_report(scores: "Scores") -> Iterator[str]:
         yield f"  calibration error {calibration.error:.3f}"
 
 
-def _report(result: "Assessment") -> Iterator[str]:
+def _report(result: Assessment) -> Iterator[str]:
     yield f"Model {result.model_version} on {result.posts:,} posts, with 95% intervals."
     if result.rejected:
         yield f"{result.rejected:,} rows could not be read, and are left out."

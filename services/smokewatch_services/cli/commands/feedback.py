@@ -54,7 +54,7 @@ def feedback(
         raise Exit(1)
 
 
-def _report(outcome: "Outcome") -> Iterator[str]:
+def _report(outcome: Outcome) -> Iterator[str]:
     counts = {"learned": outcome.learned, "refused": outcome.refused, "rejected": outcome.rejected}
     told = ", ".join(f"{n:,} {name}" for name, n in counts.items() if n or name == "learned")
     yield f"Read {outcome.read:,} row{'' if outcome.read == 1 else 's'}: {told}."

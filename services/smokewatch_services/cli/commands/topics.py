@@ -60,7 +60,7 @@ def remove(name: Name, data_dir: shared.DataDir = None, config: shared.Config = 
     echo(f"Removed {name}.")
 
 
-def _apply(context: "Context") -> None:
+def _apply(context: Context) -> None:
     from smokewatch.analytics.rollup import roll_up
     from smokewatch.analytics.upkeep import catch_up
 

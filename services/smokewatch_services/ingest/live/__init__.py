@@ -13,11 +13,11 @@ NAMES = ("bluesky", "x", "mastodon", "discourse")
 
 
 def build_live(
-    context: "Context",
+    context: Context,
     names: Iterable[str],
-    screen: "CurrentLexicon | None" = None,
+    screen: CurrentLexicon | None = None,
     unfiltered: bool = False,
-) -> "tuple[Worker, list[Intake]]":
+) -> tuple[Worker, list[Intake]]:
     """A worker that collects the named sources, and their intakes, which hold the summaries.
 
     Each service is asked here whether it accepts the credentials. One that cannot be reached is

@@ -12,7 +12,7 @@ from smokewatch.work import Context, Job
 from smokewatch_services.ingest.intake import Intake
 from smokewatch_services.ingest.live.feed import Feed, Piece
 
-Emit = Callable[[Piece], None]
+type Emit = Callable[[Piece], None]
 
 
 class Connector(ABC):

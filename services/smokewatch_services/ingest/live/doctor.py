@@ -49,7 +49,7 @@ def _is_collected_elsewhere(context: Context, name: str) -> bool:
     try:
         with context.store.read() as db:
             return coverage.heartbeat(db, name) is not None
-    except (Unavailable, UserError):
+    except Unavailable, UserError:
         return True  # it cannot be told, and the store's own finding says why
 
 

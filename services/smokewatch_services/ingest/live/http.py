@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import TypeVar
 
 import requests
 from urllib3.exceptions import HTTPError, ProtocolError, ReadTimeoutError
@@ -12,8 +11,6 @@ from smokewatch.platforms.payloads import MAX_RECORD_BYTES
 from smokewatch.work import Context
 from smokewatch_services.ingest.live import faults
 from smokewatch_services.ingest.live.faults import Fault
-
-T = TypeVar("T")
 
 TIMEOUT = 15.0
 
@@ -47,7 +44,7 @@ class Client:
         except (OSError, HTTPError) as error:
             raise faults.unreachable(error) from None
 
-    def get_json(self, url: str, shape: type[T]) -> T:
+    def get_json[T](self, url: str, shape: type[T]) -> T:
         with self.get(url) as response:
             value = decode_json(response.content)
         if not isinstance(value, shape):

@@ -110,7 +110,7 @@ def _time_of(status: Any) -> datetime:
     """Its place in the timeline. `created_at` is whatever its own server claims."""
     try:
         return EPOCH + (int(status["id"]) >> SERIAL_BITS) * MILLISECOND
-    except (LookupError, TypeError, ValueError, OverflowError):
+    except LookupError, TypeError, ValueError, OverflowError:
         raise Fault("server", "The timeline's ids are not Mastodon's.") from None
 
 

@@ -43,7 +43,7 @@ class Listener:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             status, message = await self._answer(Request(scope, receive))
-        except (TimeoutError, ClientDisconnect):
+        except TimeoutError, ClientDisconnect:
             status, message = 408, "The body did not arrive."
         except (Unavailable, UserError) as fault:
             log.error("discourse: a webhook's post is not safe. %s", fault)

@@ -176,7 +176,7 @@ class Matrix:
     cells: Mapping[tuple[str, str], int]
 
     @classmethod
-    def of_largest(cls, cells: Mapping[tuple[str, str], int], most: int) -> "Matrix":
+    def of_largest(cls, cells: Mapping[tuple[str, str], int], most: int) -> Matrix:
         """The rows with the largest sums, and the columns that are largest within those."""
         down: Counter[str] = Counter()
         across: Counter[str] = Counter()

@@ -17,7 +17,7 @@ SHOWN = (
     *("category", "product", "status", "severity", "author", "private"),
 )
 
-Post = dict[str, Any]
+type Post = dict[str, Any]
 
 
 def posts_by_key(db: Connection, viewer: Viewer, keys: Iterable[str]) -> dict[str, Post]:
