@@ -1,6 +1,8 @@
 """Builders and drivers that many tests use."""
 
+import errno
 import json
+import os
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
@@ -54,6 +56,18 @@ def smokewatch(*arguments, status=0, **options):
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done
+
+
+def deny(monkeypatch, path):
+    """As if its folder could not be entered. Real permissions would not bind root or Windows."""
+    stat = os.stat
+
+    def denying(target, **options):
+        if str(target) == str(path):
+            raise PermissionError(errno.EACCES, "Permission denied", str(path))
+        return stat(target, **options)
+
+    monkeypatch.setattr(os, "stat", denying)
 
 
 def json_lines(text):

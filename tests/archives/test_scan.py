@@ -30,6 +30,7 @@ from tests.archives.support import (
     skeet,
     tweet,
 )
+from tests.support import deny
 
 LEXICON = load_lexicon()
 PIECES = [
@@ -201,6 +202,15 @@ def test_a_folder(tmp_path):
     assert second.position == second.size
     with pytest.raises(UserError, match=r"no file or folder .*typo"):
         find_archives([str(tmp_path / "typo")])
+
+
+def test_a_file_out_of_reach_is_neither_skipped_nor_called_missing(tmp_path, monkeypatch):
+    save(tmp_path, "text\na\n", "a.csv")
+    locked = save(tmp_path, "text\nb\n", "b.csv")
+    deny(monkeypatch, locked)
+    for argument in (tmp_path, locked):
+        with pytest.raises(UserError, match=r"b\.csv cannot be read: Permission denied"):
+            find_archives([str(argument)])
 
 
 def from_stdin(monkeypatch, binary):

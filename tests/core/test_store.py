@@ -17,7 +17,7 @@ from smokewatch.store import deletions, outbox, reviews, schema, sources
 from smokewatch.store.database import Store
 from smokewatch.store.posts import load, relabel
 from tests.servers.base import free_port
-from tests.support import SECRET_KEY, START, classified, store
+from tests.support import SECRET_KEY, START, classified, deny, store
 
 
 @pytest.fixture
@@ -275,6 +275,13 @@ def test_a_dismissed_crisis_returns_to_the_queue_when_it_is_news(context, edits,
     for revision, edit in enumerate(edits, 1):
         store(context, classified(1, revision=revision, **crisis | edit))
     assert column(context, schema.alerts.c.id, reviews.UNATTENDED) == [alert_id] * reopened
+
+
+def test_a_store_out_of_reach_is_not_taken_for_none(make_context, monkeypatch):
+    context = make_context()
+    deny(monkeypatch, context.store.file)
+    with pytest.raises(UserError, match="Permission denied"):
+        _ = context.store.exists
 
 
 def test_new_thresholds_apply_to_the_stored_posts(make_context):

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
+from stat import S_ISDIR, S_ISREG
 from typing import TYPE_CHECKING
 
 from smokewatch.archives.checks import PASS_ORDER, check_fields, settle_day_first
@@ -16,6 +17,7 @@ from smokewatch.archives.inputs import FileInput, Input, StreamInput
 from smokewatch.archives.options import ReadOptions
 from smokewatch.archives.scan import Scanner
 from smokewatch.errors import UserError
+from smokewatch.paths import mode_of
 from smokewatch.platforms.times import AmbiguousDate
 from smokewatch.records import Batch, Reject
 
@@ -147,14 +149,14 @@ def find_archives(arguments: Sequence[str]) -> list[Archive]:
         try:
             if argument == "-":
                 archives.append(Archive("stdin", StreamInput(sys.stdin.buffer)))
-            elif argument and path.is_dir():
-                archives += _in_folder(path)
-            elif path.is_file():
-                archives.append(Archive(_name(path.name), FileInput(path)))
-            elif argument and path.exists():
-                archives.append(Archive(_name(path.name), StreamInput(path)))
-            else:
+            elif not (argument and (mode := mode_of(path))):
                 raise UserError(f'There is no file or folder "{_name(argument)}".')
+            elif S_ISDIR(mode):
+                archives += _in_folder(path)
+            elif S_ISREG(mode):
+                archives.append(Archive(_name(path.name), FileInput(path)))
+            else:
+                archives.append(Archive(_name(path.name), StreamInput(path)))
         except OSError as error:
             where = _name(str(error.filename or argument))
             raise UserError(f"{where} cannot be read: {error.strerror}.") from None
@@ -174,7 +176,7 @@ def _in_folder(folder: Path) -> list[Archive]:
     archives = [
         Archive(_name(file.relative_to(folder).as_posix()), FileInput(file))
         for file in sorted(files)
-        if file.is_file()
+        if S_ISREG(mode_of(file))
     ]
     if not archives:
         raise UserError(f'The folder "{_name(str(folder))}" holds no files.')

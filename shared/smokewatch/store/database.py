@@ -8,6 +8,7 @@ from pathlib import Path
 from sqlalchemy import Connection, exc, func, select
 
 from smokewatch.errors import Unavailable, UserError
+from smokewatch.paths import mode_of
 from smokewatch.pseudonyms import Pseudonyms, generate_key, read_key
 from smokewatch.settings.root import Settings
 from smokewatch.store import migrations
@@ -39,7 +40,10 @@ class Store:
 
     @property
     def exists(self) -> bool:
-        return self.file is None or self.file.exists()
+        try:
+            return self.file is None or bool(mode_of(self.file))
+        except OSError as error:
+            raise UserError(f"Cannot use {self.file}: {error.strerror}.") from error
 
     def pseudonyms(self) -> Pseudonyms:
         """Needs no server where the key is a setting, so that ingest can outlast an outage."""
