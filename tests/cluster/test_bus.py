@@ -143,6 +143,8 @@ def test_tls_and_a_login(cluster, kafka, monkeypatch):
     (finding,) = doctor.check(untrusting)
     assert not finding.ok
     assert "kafka.tls_ca" in finding.detail
+    misnamed = secure.model_copy(update={"servers": (f"localhost:{kafka.secure_port}",)})
+    assert "Hostname mismatch" in next(doctor.check(misnamed)).detail
     monkeypatch.setattr(clients, "CONNECT_SECONDS", 1)
     with pytest.raises(UserError, match=r"kafka\.tls_ca"):
         ensure_topics(untrusting)

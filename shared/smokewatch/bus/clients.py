@@ -126,6 +126,10 @@ def outages() -> Iterator[None]:
 def tls_context(settings: KafkaSettings) -> ssl.SSLContext:
     try:
         context = ssl.create_default_context(cafile=settings.tls_ca)
+        if settings.tls_ca:
+            # Private authorities often declare no key usage, which the strict profile demands.
+            # The chain, the dates and the host's name are still checked.
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         if settings.tls_certificate:
             # Without a password, OpenSSL would prompt for an encrypted key's.
             context.load_cert_chain(settings.tls_certificate, settings.tls_key, password="")
