@@ -30,6 +30,10 @@ def test_a_date_is_never_made_up(written):
     assert read_time(written) is None
 
 
+def test_the_end_of_a_day_is_the_start_of_the_next():
+    assert read_time("2024-03-15T24:00:00Z") == datetime(2024, 3, 16, tzinfo=UTC)
+
+
 def days(path, **options):
     return [
         post.created_at and post.created_at.date().isoformat()

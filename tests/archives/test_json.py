@@ -86,6 +86,11 @@ def test_bad_lines_are_rejected_alone(tmp_path):
     assert "secret" not in repr(read(path).records)
 
 
+def test_wrappers_that_only_the_decoder_can_follow_are_rejected_alone(tmp_path):
+    deep = "[" * 5000 + json.dumps(B) + "]" * 5000
+    assert outline(save(tmp_path, f"{json.dumps(A)}\n{deep}\n{json.dumps(A)}\n")) == ["a", 2, "a"]
+
+
 def test_what_python_writes_is_read(tmp_path):
     text = '{"text": "half \\ud83d", "author": NaN, "date": NaN}\n{"text": NaN}\n'
     batch = read(save(tmp_path, text))

@@ -65,8 +65,10 @@ def test_classifying_follows_the_lexicon_in_force_and_takes_any_text(site):
         (b'{"texts": [' + b'"private words",' * 1000 + b'""]}', "at most 1000"),
         (rb'{"texts": [], "\ud83d": 1}', "body"),
         (b"[" * 100_000, "body"),
+        # Too deep for Python code to walk, but not for the decoder.
+        (b'{"texts": ' + b"[" * 5000 + b"]" * 5000 + b"}", "body"),
     ],
-    ids=["misnamed", "not a list", "cut short", "too many", "half a character", "nested"],
+    ids=["misnamed", "not a list", "cut short", "too many", "half a character", "nested", "deep"],
 )
 def test_a_bad_body_is_explained_and_not_quoted(site, body, cause):
     answer = site.client("analyst").post("/api/classify", content=body, headers=JSON)

@@ -28,6 +28,7 @@ def test_cases_pass_or_are_dropped():
     [
         ("vape", "Vapes|vaped|#VAPElife|#instavape|v@ping!|v*pe!|V4P3|v a p e|v.a.p.e|vap.e"),
         ("vape", "vaaaape|vvvape|𝐯𝐚𝐩𝐞|ⓥⓐⓟⓔ|ᴠᴀᴘᴇ|vápé|v̶a̶p̶e̶|vаpе|va\u00adpe|vape@home"),
+        ("vape", "\U0001cceb\U0001ccd6\U0001cce5\U0001ccda"),  # outlined letters
         ("smoke", "#quitsmokingnow|#smokingkills|sm0k1ng|$moke|sm*king|smoooooke|s m o k i n g"),
         ("nicotine", "n1c0t1ne|n*c*t*ne|nicotine-free"),
         ("cig", "cigs!again|c!gs|cigggg|cigs&coffee|#NoMoreCigs"),
