@@ -1,5 +1,5 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t smokewatch:0.1.0 .
-ARG BASE=python:3.11-slim
+ARG BASE=python:3.14-slim
 
 FROM ${BASE} AS build
 RUN python3 -m venv /opt/smokewatch

@@ -23,7 +23,7 @@ class Kafka(Server):
     """One KRaft node. Given a keystore, it also listens on `secure_port`, with TLS and a login."""
 
     def __init__(self, folder, keystore=None, java_flags=JAVA_FLAGS):
-        java = require("java", "apt-get install default-jre-headless")
+        java = require("java", "Kafka needs Java 25")
         if not JARS.exists():
             missing("Apache Kafka is not installed: python tests/servers/fetch_kafka.py")
         super().__init__(folder)
