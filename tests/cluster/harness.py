@@ -46,7 +46,8 @@ def get(port, path):
         with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}{path}") as answer:
             return answer.status, answer.read().decode()
     except HTTPError as answer:
-        return answer.code, answer.read().decode()
+        with answer:
+            return answer.code, answer.read().decode()
     except URLError, ConnectionError:
         return None, ""
 

@@ -184,3 +184,10 @@ def test_help_imports_no_heavy_library():
     script = "import sys, smokewatch_services.cli; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert not {"numpy", "sqlalchemy", "pydantic", "onnxruntime"} & set(modules.split())
+
+
+def test_a_run_closes_what_it_opens_and_uses_nothing_deprecated(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONWARNINGS", "default")
+    posts = write_posts(tmp_path / "posts.jsonl", STORY)
+    for command in (("run", posts), ("export", "posts")):
+        assert "Warning" not in smokewatch(*command).stderr

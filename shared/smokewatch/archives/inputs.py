@@ -4,6 +4,7 @@ import hashlib
 import io
 import shutil
 import tempfile
+import weakref
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, BinaryIO
@@ -56,6 +57,7 @@ class StreamInput:
             if self._taken > len(self._kept):
                 return None
             copy = tempfile.SpooledTemporaryFile(_REPLAY_BYTES)  # noqa: SIM115 - lives with self
+            weakref.finalize(self, copy.close)
             shutil.copyfileobj(self.open(), copy)
             self._copy = copy
         return self.open()

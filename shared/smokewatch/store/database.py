@@ -1,6 +1,7 @@
 """The store's transactions, and the checks made before the first of them."""
 
 import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -37,6 +38,8 @@ class Store:
         else:
             self.file = settings.data_dir / "smokewatch.db"
             self.engine = sqlite_engine(self.file)
+        # A command keeps its store to the end, and the drivers warn of a connection left open.
+        weakref.finalize(self, self.engine.dispose)
 
     @property
     def exists(self) -> bool:
