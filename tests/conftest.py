@@ -6,7 +6,7 @@ from hypothesis import settings as hypothesis_settings
 
 from smokewatch.settings.root import Settings
 from smokewatch.work import Context
-from tests.servers.postgres import postgres  # noqa: F401
+from tests.servers.postgres import postgres, postgres_server  # noqa: F401
 from tests.servers.redis import redis_server  # noqa: F401
 from tests.support import SECRET_KEY
 
@@ -30,9 +30,11 @@ def _own_folder(tmp_path, monkeypatch):
 
 
 def _contexts(request, tmp_path_factory, backend):
+    server = request.getfixturevalue("postgres") if backend == "postgresql" else None
+
     def make(**settings):
-        if backend == "postgresql":
-            url = settings.get("database_url") or request.getfixturevalue("postgres").new_database()
+        if server:
+            url = settings.get("database_url") or server.new_database()
             settings = {"database_url": url, "secret_key": SECRET_KEY} | settings
         context = Context(Settings(**{"data_dir": tmp_path_factory.mktemp("data")} | settings))
         context.store.migrate()

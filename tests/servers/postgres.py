@@ -20,6 +20,7 @@ class Postgres(Server):
         path = os.pathsep.join([*debian, os.environ["PATH"]])
         self.bin = Path(require("initdb", "apt-get install postgresql", path)).parent
         super().__init__(folder)
+        self.databases = []
         if hasattr(os, "geteuid") and os.geteuid() == 0:  # it refuses to run as root
             shutil.chown(folder, "nobody")
             self.options = {"user": "nobody"}
@@ -54,11 +55,24 @@ class Postgres(Server):
         name = f"test_{secrets.token_hex(6)}"
         with psycopg.connect(self.url(), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
+        self.databases.append(name)
         return self.url(name)
+
+    def drop_databases(self):
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            while self.databases:
+                connection.execute(f"DROP DATABASE {self.databases.pop()} WITH (FORCE)")
 
 
 @pytest.fixture(scope="session")
-def postgres():
+def postgres_server():
     # Not under pytest's own folder, which another user cannot enter.
     with tempfile.TemporaryDirectory() as folder, Postgres(Path(folder)) as server:
         yield server
+
+
+@pytest.fixture
+def postgres(postgres_server):
+    """A database is hundreds of files, which are slow to delete once they have reached the disk."""
+    yield postgres_server
+    postgres_server.drop_databases()
