@@ -2,13 +2,13 @@ import bz2
 import gzip
 import json
 import lzma
+from compression import zstd
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from smokewatch.archives import content
-from smokewatch.archives.content import zstd
 from smokewatch.errors import UserError
 from smokewatch.platforms.payloads import MAX_RECORD_BYTES
 from smokewatch.records import RawDeletion, Reject
@@ -84,6 +84,11 @@ def test_bad_lines_are_rejected_alone(tmp_path):
     path = save(tmp_path, "".join(f"{line}\n{json.dumps(A)}\n" for line in bad))
     assert outline(path) == [1, "a", 3, "a", 5, "a", 7, "a", 9, "a", 11, "a"]
     assert "secret" not in repr(read(path).records)
+
+
+def test_wrappers_that_only_the_decoder_can_follow_are_rejected_alone(tmp_path):
+    deep = "[" * 5000 + json.dumps(B) + "]" * 5000
+    assert outline(save(tmp_path, f"{json.dumps(A)}\n{deep}\n{json.dumps(A)}\n")) == ["a", 2, "a"]
 
 
 def test_what_python_writes_is_read(tmp_path):

@@ -102,9 +102,9 @@ def outages() -> Iterator[None]:
     """Put this round kafka-python's calls alone: a dying client may raise any kind of error."""
     try:
         yield
-    except (Unavailable, UserError):
+    except Unavailable, UserError:
         raise
-    except (errors.SaslAuthenticationFailedError, errors.UnsupportedSaslMechanismError):
+    except errors.SaslAuthenticationFailedError, errors.UnsupportedSaslMechanismError:
         raise UserError(
             "Kafka refused the login. Check kafka.username, password and sasl_mechanism."
         ) from None
@@ -126,6 +126,10 @@ def outages() -> Iterator[None]:
 def tls_context(settings: KafkaSettings) -> ssl.SSLContext:
     try:
         context = ssl.create_default_context(cafile=settings.tls_ca)
+        if settings.tls_ca:
+            # Private authorities often declare no key usage, which the strict profile demands.
+            # The chain, the dates and the host's name are still checked.
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         if settings.tls_certificate:
             # Without a password, OpenSSL would prompt for an encrypted key's.
             context.load_cert_chain(settings.tls_certificate, settings.tls_key, password="")

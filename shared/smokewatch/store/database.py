@@ -1,6 +1,7 @@
 """The store's transactions, and the checks made before the first of them."""
 
 import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from sqlalchemy import Connection, exc, func, select
 
 from smokewatch.errors import Unavailable, UserError
+from smokewatch.paths import mode_of
 from smokewatch.pseudonyms import Pseudonyms, generate_key, read_key
 from smokewatch.settings.root import Settings
 from smokewatch.store import migrations
@@ -36,10 +38,15 @@ class Store:
         else:
             self.file = settings.data_dir / "smokewatch.db"
             self.engine = sqlite_engine(self.file)
+        # A command keeps its store to the end, and the drivers warn of a connection left open.
+        weakref.finalize(self, self.engine.dispose)
 
     @property
     def exists(self) -> bool:
-        return self.file is None or self.file.exists()
+        try:
+            return self.file is None or bool(mode_of(self.file))
+        except OSError as error:
+            raise UserError(f"Cannot use {self.file}: {error.strerror}.") from error
 
     def pseudonyms(self) -> Pseudonyms:
         """Needs no server where the key is a setting, so that ingest can outlast an outage."""
