@@ -28,6 +28,7 @@ class Schedule:
     rate: float
     batch: int
     passes: int = 1
+    frozen_layers: int = 0
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ def fit(stage: Stage, work: Path) -> Path:
         return path
     advice, schedule = advice_for(stage, work), stage.schedule
     network = load_network(stage.parent and fit(stage.parent, work), stage.encoder)
-    network.to(device()).train()
+    network.to(device()).train().layers[: schedule.frozen_layers].requires_grad_(False)
     optimiser = make_optimiser(network, schedule.rate)
     peaks = [group["lr"] for group in optimiser.param_groups]
     order = torch.cat([torch.randperm(len(stage.examples)) for _ in range(schedule.passes)])

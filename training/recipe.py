@@ -6,30 +6,34 @@ from training import stages
 from training.corpus import FOLDS
 from training.fit import Schedule, Stage
 from training.pools import Pools
-from training.pretrained import STUDENT, TEACHER, Pretrained
+from training.pretrained import STUDENT, TEACHER
 
 
-def from_labels(
-    pools: Pools, name: str, encoder: Pretrained, first: Schedule, last: Schedule
-) -> list[Stage]:
-    shared = Stage(name, encoder, stages.shared(pools, Random(1)), first)
+def by_fold(pools: Pools, shared: Stage, schedule: Schedule) -> list[Stage]:
     return [
-        Stage(f"{name}{fold}", encoder, stages.final(pools, fold, Random(20 + fold)), last, shared)
+        Stage(
+            f"{shared.name}{fold}",
+            shared.encoder,
+            stages.final(pools, fold, Random(20 + fold)),
+            schedule,
+            shared,
+        )
         for fold in FOLDS
     ]
 
 
 def untaught(pools: Pools) -> list[Stage]:
-    """Less accurate, but within reach of a CPU."""
-    return from_labels(pools, "untaught", STUDENT, Schedule(3e-4, 48), Schedule(8e-5, 32))
+    """From the labels alone, which is within reach of a CPU."""
+    shared = Stage("untaught", STUDENT, stages.shared(pools, 1.4, Random(1)), Schedule(3e-4, 48))
+    return by_fold(pools, shared, Schedule(8e-5, 32, frozen_layers=2))
 
 
 def taught(pools: Pools) -> list[Stage]:
     """Each fold has its own teacher, so no model hears of the rows that it is scored on."""
-    teachers = from_labels(pools, "teacher", TEACHER, Schedule(3e-5, 128), Schedule(1.5e-5, 64))
+    teacher = Stage("teacher", TEACHER, stages.shared(pools, 2, Random(1)), Schedule(3e-5, 128))
+    teachers = by_fold(pools, teacher, Schedule(1.5e-5, 64))
     examples = stages.shared_with_teacher(pools, Random(2))
-    schedule = Schedule(6e-4, 384, passes=3)
-    shared = Stage("student", STUDENT, examples, schedule, teacher=teachers[0].parent)
+    shared = Stage("student", STUDENT, examples, Schedule(6e-4, 384, passes=3), teacher=teacher)
     return [
         Stage(
             f"student{fold}",

@@ -105,10 +105,10 @@ def mixture(pools: Pools, scale: float, random: Random) -> list[Example]:
     return real(pools, scale, random) + written(pools, scale, random) + doubtful
 
 
-def shared(pools: Pools, random: Random) -> list[Example]:
-    """Two passes over every label that all the models may see."""
+def shared(pools: Pools, scale: float, random: Random) -> list[Example]:
+    """The labels that every fold's model may see."""
     weak = drawn([(pools.corpus_pairs, 0.6), (pools.everyday, 0.1), (pools.hard, 1)], 1, random)
-    return roughened(mixture(pools, 2, random) + weak, random)
+    return roughened(mixture(pools, scale, random) + weak, random)
 
 
 def unlabelled(pools: Pools, scale: float, random: Random) -> list[Example]:
@@ -140,7 +140,7 @@ def unlabelled(pools: Pools, scale: float, random: Random) -> list[Example]:
 
 def shared_with_teacher(pools: Pools, random: Random) -> list[Example]:
     drawn_anew = [example for _ in range(3) for example in unlabelled(pools, 1, random)]
-    return shared(pools, random) + roughened(drawn_anew, random)
+    return shared(pools, 2, random) + roughened(drawn_anew, random)
 
 
 def final(pools: Pools, fold: int, random: Random) -> list[Example]:

@@ -29,7 +29,7 @@ class Wide:
     rarity: np.ndarray
 
     @staticmethod
-    def average(models: Sequence["Wide"]) -> "Wide":
+    def average(models: Sequence[Wide]) -> Wide:
         fields = zip(*(vars(model).values() for model in models), strict=True)
         return Wide(*(np.mean(values, axis=0) for values in fields))
 
