@@ -4,16 +4,16 @@ import argparse
 import logging
 from collections.abc import Sequence
 from pathlib import Path
+from random import Random
 
 import torch
 
 from smokewatch.models.calibration import Calibration
 from smokewatch.models.encoder import BUNDLED, version_of
-from training import recipe, stages
-from training.batches import device
+from training import stages
 from training.corpus import FOLDS, VERDICTS, WORK
 from training.export import export, write_calibration
-from training.fit import fit, load_network
+from training.fit import Schedule, Stage, fit, load_network
 from training.network import Network
 from training.pools import Pools
 from training.results import Results
@@ -21,6 +21,16 @@ from training.validate import calibrate, record_verdicts
 from training.wide import Wide, fit_wide
 
 log = logging.getLogger("training")
+SHARED = Schedule(3e-4, batch=48)
+FINAL = Schedule(8e-5, batch=32, frozen_layers=2)
+
+
+def fold_stages(pools: Pools) -> list[Stage]:
+    shared = Stage("shared", stages.shared(pools, Random(1)), SHARED)
+    return [
+        Stage(f"fold{fold}", stages.final(pools, fold, Random(20 + fold)), FINAL, shared)
+        for fold in FOLDS
+    ]
 
 
 def average(checkpoints: Sequence[Path]) -> Network:
@@ -57,12 +67,6 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=BUNDLED, help="the model folder to write")
     parser.add_argument("--verdicts", type=Path, default=VERDICTS, help="validation verdicts")
     parser.add_argument("--threads", type=int, default=1, help="more is faster, and rounds apart")
-    parser.add_argument(
-        "--teacher",
-        action=argparse.BooleanOptionalAction,
-        default=device() == "cuda",
-        help="distil a large model; by default, only with a GPU",
-    )
     options = parser.parse_args()
     if not (options.data / "human/smokeng.jsonl.gz").is_file():
         parser.error(f"{options.data} does not hold the data sets: see docs/training.md")
@@ -71,9 +75,7 @@ def main() -> None:
     torch.set_num_threads(options.threads)
 
     pools = Pools(options.data)
-    log.info("Training on %s, %s a teacher", device(), "with" if options.teacher else "without")
-    folds = recipe.taught(pools) if options.teacher else recipe.untaught(pools)
-    checkpoints = [fit(stage, options.work) for stage in folds]
+    checkpoints = [fit(stage, options.work) for stage in fold_stages(pools)]
     publish(pools, checkpoints, options.work, options.out, options.verdicts)
 
 

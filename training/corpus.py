@@ -106,9 +106,11 @@ def with_text(rows: Iterable[Row], data: Path) -> list[Row]:
 
 
 def trained_ids(data: Path) -> set[str]:
-    """The tobacco posts that the bundled model may have read, with or without a label."""
-    ids = {row["id"] for row in read_set(data, "unlabelled/tobacco")}
-    return ids - {row["id"] for row in rest(data, kept_back=True)}
+    """The posts of the unlabelled sets that the bundled model has seen with a label."""
+    rows = [row for path in OWN_DATA.glob("labelled/*.tsv") for row in read_tsv(path)]
+    rows += read_jsonl(OWN_DATA / "labelled/claims.jsonl")
+    rows += read_set(data, "model/posts") + read_set(data, "model/claims")
+    return {row["id"] for row in rows} - {row["id"] for row in rest(data, kept_back=True)}
 
 
 def shared_rows(data: Path, name: str) -> list[Row]:

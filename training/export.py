@@ -15,7 +15,7 @@ from smokewatch.models.calibration import Calibration
 from smokewatch.models.encoder import CALIBRATION, NETWORK, TOKENIZER
 from smokewatch.models.outputs import WINDOW
 from training.network import OUTPUT_OF_COLUMN, Block, Exit, Layer, Network
-from training.pretrained import STUDENT, load_tokenizer
+from training.pretrained import ATTENTION_HEADS, EPSILON, WIDTH, load_tokenizer
 from training.wide import PAIR_BUCKETS, VOCABULARY, Wide
 
 FUSED = "com.microsoft"
@@ -70,13 +70,12 @@ class Graph:
 
     def add_and_norm(self, update: str, states: str, norm: nn.LayerNorm) -> str:
         total = self.add("Add", update, states)
-        return self.add("LayerNormalization", total, norm.weight, norm.bias, epsilon=norm.eps)
+        return self.add("LayerNormalization", total, norm.weight, norm.bias, epsilon=EPSILON)
 
     def layer(self, states: str, layer: Layer) -> str:
         parts = zip(layer.project.weight.chunk(3), layer.project.bias.chunk(3), strict=True)
         projected = [self.linear(states, weight, bias) for weight, bias in parts]
-        heads = layer.attention_heads
-        update = self.add("MultiHeadAttention", *projected, num_heads=heads, domain=FUSED)
+        update = self.add("MultiHeadAttention", *projected, num_heads=ATTENTION_HEADS, domain=FUSED)
         update = self.linear(update, layer.merge.weight, layer.merge.bias)
         states = self.add_and_norm(update, states, layer.merge_norm)
         update = self.linear(states, layer.widen.weight, layer.widen.bias)
@@ -130,11 +129,10 @@ def to_onnx(network: Network, wide: Wide) -> onnx.ModelProto:
     states = graph.add(
         "Add", words, graph.add("Slice", network.positions[: WINDOW + 2], [0], length)
     )
-    norm = network.scale, network.shift
-    states = graph.add("LayerNormalization", states, *norm, epsilon=STUDENT.epsilon)
+    states = graph.add("LayerNormalization", states, network.scale, network.shift, epsilon=EPSILON)
     states, logits = graph.answer(states, network.blocks(), extra)
     embedding = graph.add("ReduceMean", states, axes=[1], keepdims=0)
-    outputs = {embedding: STUDENT.width, logits: columns}
+    outputs = {embedding: WIDTH, logits: columns}
     return helper.make_model(
         helper.make_graph(
             graph.nodes,

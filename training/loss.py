@@ -1,45 +1,32 @@
-"""How far a network's answers are from the labels, and from its teacher's."""
-
-from functools import cache
+"""How far a network's answers are from the labels."""
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from training.batches import Batch, device
+from training.batches import Batch
 from training.network import OUTPUT_OF_COLUMN
 
 SMOOTHING = 0.01
 EARLY_WEIGHT = 0.3  # of each early exit's loss, beside the last one's
-LABEL_WEIGHT = 0.3  # beside a teacher, which has already weighed the labels against each other
-
-
-@cache
-def _members() -> Tensor:
-    """For each logit, a 1 at its output."""
-    return functional.one_hot(OUTPUT_OF_COLUMN).float().to(device())
+MEMBERS = functional.one_hot(OUTPUT_OF_COLUMN).float()  # for each logit, a 1 at its output
 
 
 def _log_totals(logits: Tensor) -> Tensor:
     """The logarithm of each output's summed odds."""
-    return (logits[..., None] + _members().log()).logsumexp(-2)
+    return (logits[..., None] + MEMBERS.log()).logsumexp(-2)
 
 
-def _log_chances(logits: Tensor) -> Tensor:
-    return logits - _log_totals(logits) @ _members().T
-
-
-def loss_of(answers: Tensor, batch: Batch, advice: Tensor | None) -> Tensor:
-    """Any label in an example's set is right. Without advice, early exits imitate the last.
+def loss_of(answers: Tensor, batch: Batch) -> Tensor:
+    """Any label in an example's set is right, and the early exits also imitate the last.
 
     An early answer is given only when it is confident, so it must also learn when to doubt.
     """
-    ours = _log_chances(answers)
-    right = _log_totals(ours.masked_fill(~batch.right, -torch.inf))
-    mean = ours @ _members() / _members().sum(0)
+    log_chances = answers - _log_totals(answers) @ MEMBERS.T
+    right = _log_totals(log_chances.masked_fill(~batch.right, -torch.inf))
+    mean = log_chances @ MEMBERS / MEMBERS.sum(0)
     from_labels = -batch.weights * ((1 - SMOOTHING) * right + SMOOTHING * mean)
-    theirs = ours[-1].detach() if advice is None else _log_chances(advice)
-    from_teacher = batch.asked * (theirs.exp() * (theirs - ours) @ _members())
-    label_weight = 1 if advice is None else LABEL_WEIGHT
-    by_exit = (label_weight * from_labels + from_teacher).sum(2).mean(1)
+    last = log_chances[-1].detach()
+    from_last = batch.asked * (last.exp() * (last - log_chances) @ MEMBERS)
+    by_exit = (from_labels + from_last).sum(2).mean(1)
     return by_exit[-1] + EARLY_WEIGHT * by_exit[:-1].sum()

@@ -6,8 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from random import Random
 
-from smokewatch.claims import find_pairs
-from smokewatch.models.cleaning import clean, mark_pair
+from smokewatch.models.cleaning import clean
 from training import distant, long_posts
 from training.corpus import (
     CHECKS,
@@ -19,15 +18,13 @@ from training.corpus import (
     bluesky,
     example_of,
     read_jsonl,
-    read_set,
     read_tsv,
     rest,
     shared_rows,
     validation_rows,
     with_text,
 )
-from training.relations import corpus_pairs, post_pairs, spans_of
-from training.unlabelled import Texts, cut
+from training.relations import corpus_pairs, post_pairs
 
 ROOT = Path(__file__).parents[1]
 # Our own checks of the model, which the written examples must not give away.
@@ -72,7 +69,6 @@ class Pools:
         self._validation = Quarantine([row["text"] for row in measuring])
         measuring += rest(data, kept_back=True) + bluesky(data, kept_back=True)
         self._measuring = Quarantine([row["text"] for row in measuring])
-        self._measuring_ids = {row["id"] for row in measuring}
         self._checks = Quarantine([row["text"] for path in KEPT_BACK for row in read_jsonl(path)])
 
     def _shared(self, name: str) -> list[Example]:
@@ -121,7 +117,7 @@ class Pools:
 
     @cached_property
     def doubtful(self) -> list[Example]:
-        """Posts that the first stage's model took for rare ones, or was unsure of."""
+        """Posts that a trained model took for rare ones, or was unsure of."""
         rows = self._labelled(read_tsv(OWN_DATA / "labelled/doubtful.tsv"))
         return [example_of(row | {"text": distant.opening(row["text"])}) for row in rows]
 
@@ -179,7 +175,7 @@ class Pools:
 
     @cached_property
     def hard(self) -> list[Example]:
-        """Of the kinds that the second stage's model gets wrong."""
+        """Of the kinds that a model trained on the other pools gets wrong."""
         return [example_of(row, relapse=2) for row in self._written(read_written("hard"))]
 
     @cached_property
@@ -201,32 +197,6 @@ class Pools:
     def corpus_pairs(self) -> list[Example]:
         names = ("human/bear", "human/plant_disease")
         return [example for name in names for example in corpus_pairs(self.data, name)]
-
-    def _unlabelled(self, *names: str) -> list[str]:
-        rows = [row for name in names for row in read_set(self.data, name)]
-        rows = self._measuring.rows([row for row in rows if row["id"] not in self._measuring_ids])
-        return [row["text"] for row in rows]
-
-    @cached_property
-    def _tobacco(self) -> list[str]:
-        return self._unlabelled("unlabelled/tobacco")
-
-    @cached_property
-    def tobacco_texts(self) -> Texts:
-        return cut(self._tobacco)
-
-    @cached_property
-    def distress_texts(self) -> Texts:
-        return cut(self._unlabelled("distant/sdcnl", "human/cssrs_posts_gaur", "human/dreaddit"))
-
-    @cached_property
-    def ordinary_texts(self) -> Texts:
-        return cut(self._unlabelled("unlabelled/tweets", "unlabelled/bluesky", "distant/everyday"))
-
-    @cached_property
-    def unlabelled_pairs(self) -> list[str]:
-        pairs = (mark_pair(t, *spans_of(pair)) for t in self._tobacco for pair in find_pairs(t))
-        return list(dict.fromkeys(pairs))
 
     def outside(self, fold: int) -> dict[str, list[Row]]:
         """Each set's validation rows that the model of this fold may train on."""

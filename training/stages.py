@@ -17,7 +17,6 @@ from training.corpus import Example, example_of
 from training.distant import SUBSTANCES
 from training.pools import Pools
 from training.relations import post_pairs
-from training.unlabelled import as_written, varied
 
 
 def with_severity(examples: Sequence[Example], *levels: str, words: int = 60) -> list[Example]:
@@ -105,42 +104,10 @@ def mixture(pools: Pools, scale: float, random: Random) -> list[Example]:
     return real(pools, scale, random) + written(pools, scale, random) + doubtful
 
 
-def shared(pools: Pools, scale: float, random: Random) -> list[Example]:
+def shared(pools: Pools, random: Random) -> list[Example]:
     """The labels that every fold's model may see."""
     weak = drawn([(pools.corpus_pairs, 0.6), (pools.everyday, 0.1), (pools.hard, 1)], 1, random)
-    return roughened(mixture(pools, scale, random) + weak, random)
-
-
-def unlabelled(pools: Pools, scale: float, random: Random) -> list[Example]:
-    """At a scale of 1, the real texts about once, and as many variations on them again."""
-    tobacco, distress, ordinary = pools.tobacco_texts, pools.distress_texts, pools.ordinary_texts
-    rare = pools.written_severity + pools.short + pools.disclosures + pools.written_slips
-    cores = [example.text for example in rare + pools.written_posts + pools.hard if example.text]
-    as_they_are = (
-        (tobacco.windows, 60_000),
-        (tobacco.passages, 30_000),
-        (distress.windows, 9_000),
-        (distress.passages, 20_000),
-        (ordinary.windows, 25_000),
-        (pools.unlabelled_pairs, 15_000),
-    )
-    mixes = (
-        (tobacco.windows, tobacco.windows, 50_000),
-        (tobacco.windows, distress.passages, 10_000),
-        (tobacco.windows, cores, 15_000),
-        (distress.windows, distress.passages, 15_000),
-        (cores, cores, 20_000),
-        (cores, tobacco.passages, 20_000),
-    )
-    return [
-        *(e for texts, n in as_they_are for e in as_written(texts, round(n * scale), random)),
-        *(e for texts, others, n in mixes for e in varied(texts, others, round(n * scale), random)),
-    ]
-
-
-def shared_with_teacher(pools: Pools, random: Random) -> list[Example]:
-    drawn_anew = [example for _ in range(3) for example in unlabelled(pools, 1, random)]
-    return shared(pools, 2, random) + roughened(drawn_anew, random)
+    return roughened(mixture(pools, 1.4, random) + weak, random)
 
 
 def final(pools: Pools, fold: int, random: Random) -> list[Example]:
@@ -171,25 +138,6 @@ def final(pools: Pools, fold: int, random: Random) -> list[Example]:
         *post_pairs(rows["model/claims"]),
     ]
     return roughened(examples, random)
-
-
-def final_with_teacher(pools: Pools, fold: int, random: Random) -> list[Example]:
-    """With many texts like the validation rows, which pass on what the teacher learned of them."""
-    rows = pools.outside(fold)
-    tweets, forum_posts, short = (
-        [example_of(row).text for row in rows[name]]
-        for name in ("human/smokeng", "human/cssrs", "model/short_severity")
-    )
-    reminder = [Example(example.text, {}) for example in mixture(pools, 0.25, random)]
-    alike = [
-        *varied(tweets, tweets, 15_000, random),
-        *varied(tweets, pools.ordinary_texts.windows, 5_000, random),
-        *varied(forum_posts, forum_posts, 12_000, random),
-        *varied(short, short, 3_000, random),
-        *as_written(pools.distress_texts.windows, 6_000, random),
-        *unlabelled(pools, 0.3, random),
-    ]
-    return final(pools, fold, random) + roughened(reminder + alike, random)
 
 
 def bag_of_words(pools: Pools, fold: int) -> list[Example]:

@@ -9,7 +9,6 @@ import torch
 from training.corpus import WORK, example_of, read_set
 from training.export import export
 from training.fit import Schedule, Stage, fit, load_network
-from training.pretrained import STUDENT
 from training.stages import roughened
 from training.wide import fit_wide
 
@@ -25,7 +24,7 @@ def main() -> None:
     if len(others) in (0, len(rows)):
         parser.error(f"{options.source} is not a source of model/posts")
     torch.set_num_threads(1)
-    stage = Stage("without", STUDENT, roughened(others, Random(0)), Schedule(3e-4, batch=16))
+    stage = Stage("without", roughened(others, Random(0)), Schedule(3e-4, batch=16))
     export(load_network(fit(stage, WORK)), options.out, fit_wide(others))
 
 

@@ -10,7 +10,6 @@ from training.distant import LONGEST
 from training.long_posts import marked, slip_passages, windows
 from training.pools import read_written
 from training.relations import post_pairs
-from training.unlabelled import cut, varied
 
 
 def test_reposts_of_a_validation_row_are_not_trained_on():
@@ -33,25 +32,6 @@ def test_every_part_of_a_large_set_is_checked_for_reposts():
 def test_a_post_with_curly_brackets_is_not_taken_for_a_marked_pair():
     assert not example_of({"text": "{hugs} to all who quit ｛today｝"}).is_pair
     assert Example(mark_pair("Ginger eases nausea", (0, 6), (13, 19)), {}).is_pair
-
-
-def test_unlabelled_posts_are_cut_into_windows_and_only_long_ones_into_passages():
-    story = " ".join(f"Day {day} went by without a smoke." for day in range(40))
-    texts = cut(
-        [story, "Lovely cigar. What a day it was.", "Lovely cigar. What a day it was.", " "]
-    )
-    *parts, short = texts.windows
-    assert " ".join(parts) == story.lower()
-    assert short == "lovely cigar. what a day it was."
-    assert texts.passages == [f"day {day} went by without a smoke." for day in range(40)]
-
-
-def test_variations_are_never_empty_fit_a_window_and_carry_no_label():
-    texts = ["vape", "i quit. it was hard", " ".join(f"w{number}" for number in range(LONGEST))]
-    variations = list(varied(texts, texts, 2000, Random(0)))
-    assert all(1 <= len(example.text.split()) <= LONGEST for example in variations)
-    assert not any(example.targets for example in variations)
-    assert len({example.text for example in variations}) > 500
 
 
 def test_a_spliced_post_holds_its_core_and_takes_its_severity():
