@@ -14,22 +14,12 @@ from scipy.special import softmax
 from sklearn.metrics import log_loss
 
 from smokewatch.models import Classifier
-from smokewatch.models.calibration import Calibration, Thresholds
+from smokewatch.models.calibration import Calibration
 from smokewatch.models.outputs import COLUMNS, OUTPUTS
 from training.corpus import VALIDATION_FOLDS, Row, example_of, validation_rows
 from training.export import write_calibration
 from training.relations import post_pairs
-
-# Chosen on the validation folds. docs/training.md says what each one does.
-THRESHOLDS = Thresholds(flagged=0.25, urgent=0.33, crisis=0.4, relapse=0.75, claim=0.35)
-SURE = {
-    "category": 0.8,
-    "product": 0.7,
-    "status": 0.7,
-    "severity": 0.97,
-    "relapse": 0.95,
-    "relation": 0.88,
-}
+from training.thresholds import SURE, thresholds_for
 
 
 def unseen_rows(data: Path, fold: int) -> Iterator[tuple[str, list[Row]]]:
@@ -46,19 +36,24 @@ def temperature(logits: np.ndarray, truth: list[int]) -> float:
 
 
 def calibrate(data: Path, fold_models: Sequence[Path]) -> Calibration:
-    """One temperature for each output, fitted on the folds pooled."""
-    logits, truth = defaultdict(list), defaultdict(list)
+    """One temperature for each output, and the thresholds, fitted on the folds pooled."""
+    logits, truth, crises = defaultdict(list), defaultdict(list), []
     for fold, folder in enumerate(fold_models):
         write_calibration(Calibration(sure=SURE), folder)
         encoder = Classifier(folder).encoder
         for name, rows in unseen_rows(data, fold):
             for example in post_pairs(rows) if name == "model/claims" else map(example_of, rows):
-                first_window = encoder.encode(example.text, pair=example.is_pair).logits[0]
+                windows = encoder.encode(example.text, pair=example.is_pair).logits
+                if name == "human/cssrs" and example.targets["severity"] == ("crisis",):
+                    crises.append(windows)
                 for output, (label,) in example.targets.items():
-                    logits[output].append(first_window[COLUMNS[output]])
+                    logits[output].append(windows[0, COLUMNS[output]])
                     truth[output].append(OUTPUTS[output].index(label))
     temperatures = {name: temperature(np.stack(logits[name]), truth[name]) for name in OUTPUTS}
-    return Calibration(temperatures=temperatures, thresholds=THRESHOLDS, sure=SURE)
+    chances = Calibration(temperatures=temperatures).probabilities
+    red = OUTPUTS["severity"].index("red")
+    urgent = [float(chances(windows, "severity")[:, red:].sum(1).max()) for windows in crises]
+    return Calibration(temperatures=temperatures, thresholds=thresholds_for(urgent), sure=SURE)
 
 
 def record_verdicts(data: Path, fold_models: Sequence[Path], path: Path) -> None:

@@ -2,6 +2,8 @@
 
 from random import Random
 
+import pytest
+
 from smokewatch.models.cleaning import mark_pair
 from smokewatch.models.outputs import OUTPUTS
 from training.augment import splice, swap_mentions
@@ -10,6 +12,7 @@ from training.distant import LONGEST
 from training.long_posts import marked, slip_passages, windows
 from training.pools import read_written
 from training.relations import post_pairs
+from training.thresholds import thresholds_for
 
 
 def test_reposts_of_a_validation_row_are_not_trained_on():
@@ -32,6 +35,13 @@ def test_every_part_of_a_large_set_is_checked_for_reposts():
 def test_a_post_with_curly_brackets_is_not_taken_for_a_marked_pair():
     assert not example_of({"text": "{hugs} to all who quit ｛today｝"}).is_pair
     assert Example(mark_pair("Ginger eases nausea", (0, 6), (13, 19)), {}).is_pair
+
+
+def test_the_urgent_threshold_is_the_highest_that_misses_three_crises_in_a_hundred():
+    assert thresholds_for([0.02, 0.05, 0.1, 0.217, *[0.9] * 96]).urgent == 0.21
+    assert thresholds_for([0.9] * 100).urgent == 0.5
+    with pytest.raises(ValueError, match="97% of the crisis posts"):
+        thresholds_for([*[0.001] * 4, *[0.9] * 96])
 
 
 def test_a_spliced_post_holds_its_core_and_takes_its_severity():
