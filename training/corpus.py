@@ -106,7 +106,7 @@ def with_text(rows: Iterable[Row], data: Path) -> list[Row]:
 
 
 def trained_ids(data: Path) -> set[str]:
-    """The posts of the unlabelled sets that the bundled model has seen with a label."""
+    """The posts of the unlabelled sets that training reads with a label."""
     rows = [row for path in OWN_DATA.glob("labelled/*.tsv") for row in read_tsv(path)]
     rows += read_jsonl(OWN_DATA / "labelled/claims.jsonl")
     rows += read_set(data, "model/posts") + read_set(data, "model/claims")

@@ -9,12 +9,11 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 from onnx.helper import make_tensor_value_info as describe
 from torch import Tensor, from_numpy, nn
-from torch.nn import functional
 
 from smokewatch.models.calibration import Calibration
 from smokewatch.models.encoder import CALIBRATION, NETWORK, TOKENIZER
 from smokewatch.models.outputs import WINDOW
-from training.network import OUTPUT_OF_COLUMN, Block, Exit, Layer, Network
+from training.network import MEMBERS, OUTPUT_OF_COLUMN, Block, Exit, Layer, Network
 from training.pretrained import ATTENTION_HEADS, EPSILON, WIDTH, load_tokenizer
 from training.wide import PAIR_BUCKETS, VOCABULARY, Wide
 
@@ -91,11 +90,10 @@ class Graph:
 
     def is_settled(self, logits: str) -> str:
         """Whether every output has a label whose probability is over that label's `enough`."""
-        outputs = functional.one_hot(OUTPUT_OF_COLUMN).float()
         odds = self.add("Exp", logits)
-        chances = self.add("Div", odds, self.add("MatMul", odds, outputs @ outputs.T))
+        chances = self.add("Div", odds, self.add("MatMul", odds, MEMBERS @ MEMBERS.T))
         sure = self.add("Cast", self.add("Greater", chances, "enough"), to=TensorProto.FLOAT)
-        fewest = self.add("ReduceMin", self.add("MatMul", sure, outputs), keepdims=0)
+        fewest = self.add("ReduceMin", self.add("MatMul", sure, MEMBERS), keepdims=0)
         return self.add("Cast", fewest, to=TensorProto.BOOL)
 
     def branch(self, build: Callable[[], str]) -> onnx.GraphProto:

@@ -2,14 +2,12 @@
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from training.batches import Batch
-from training.network import OUTPUT_OF_COLUMN
+from training.network import MEMBERS
 
 SMOOTHING = 0.01
 EARLY_WEIGHT = 0.3  # of each early exit's loss, beside the last one's
-MEMBERS = functional.one_hot(OUTPUT_OF_COLUMN).float()  # for each logit, a 1 at its output
 
 
 def _log_totals(logits: Tensor) -> Tensor:

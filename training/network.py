@@ -12,6 +12,7 @@ from training.pretrained import ATTENTION_HEADS, EPSILON, LAYERS, WIDTH, pretrai
 DEPTHS = (2, 4, LAYERS)  # the layers after which the network can answer
 DROPOUT = 0.1
 OUTPUT_OF_COLUMN = torch.repeat_interleave(torch.tensor(list(map(len, OUTPUTS.values()))))
+MEMBERS = functional.one_hot(OUTPUT_OF_COLUMN).float()  # for each logit, a 1 at its output
 
 
 def fastest_precision() -> torch.autocast:
