@@ -132,7 +132,7 @@ class Benchmark:
         rows = [row for row in rows if all(row[field] is not None for field in needed)]
         texts = [marked(row) for row in rows]
         features, directions = judge_pairs(self.classifier.encoder, texts)
-        refit = make_pipeline(StandardScaler(), LogisticRegression(C=0.01, max_iter=1000))
+        refit = make_pipeline(StandardScaler(), LogisticRegression(alpha=100, max_iter=1000))
         for task, direction in (("cause", "harms"), ("treat", "helps")):
             truth = [task in row["source_label"] for row in rows]
             folds = PredefinedSplit([row[f"{task}_fold"] for row in rows])
